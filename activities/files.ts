@@ -1,0 +1,34 @@
+import { randomUUID } from 'node:crypto'
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+
+function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read()
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
+    throw error
+  }
+}
+
+export function readText(path: string): string | undefined {
+  return unlessMissing(() => readFileSync(path, 'utf8'))
+}
+
+export function listFolder(path: string): string[] {
+  return unlessMissing(() => readdirSync(path)) ?? []
+}
+
+/** Reads a record that Pawl wrote itself with `writeRecord`. */
+export function readRecord<T>(path: string): T | undefined {
+  const text = readText(path)
+  return text ? (JSON.parse(text) as T) : undefined
+}
+
+/** Atomic, so that another process never reads half a record. */
+export function writeRecord(path: string, record: unknown): void {
+  mkdirSync(dirname(path), { recursive: true })
+  const draft = `${path}.${randomUUID()}`
+  writeFileSync(draft, JSON.stringify(record), { mode: 0o600 })
+  renameSync(draft, path)
+}
