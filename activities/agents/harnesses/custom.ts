@@ -1,0 +1,46 @@
+import { findExecutable } from './executable.ts'
+import type { Harness, HarnessRequest } from './harness.ts'
+import { describeExit } from './output.ts'
+
+/** A `[harness.<name>]` table. */
+export interface CustomHarness {
+  readonly executable: string
+  readonly headless: readonly string[]
+}
+
+function fillPlaceholders(headless: readonly string[], request: HarnessRequest): string[] {
+  const values = new Map([
+    ['{prompt}', `Read your brief at ${request.briefPath} and do what it says.`],
+    ['{brief}', request.briefPath],
+    ['{model}', request.model ?? ''],
+    ['{cwd}', request.cwd],
+    ['{log_dir}', request.logDir],
+    ['{session_id}', request.sessionId],
+  ])
+  return headless.map((argument) => argument.replace(/\{\w+\}/g, (found) => values.get(found) ?? found))
+}
+
+/** Any other agent program. All that Pawl learns from it is its exit status. */
+export function customHarness(name: string, { executable, headless }: CustomHarness): Harness {
+  return {
+    executable,
+
+    async checkLogin(env) {
+      if (await findExecutable(executable, env)) {
+        return { kind: 'ready', account: `whatever ${executable} uses; Pawl does not know what it costs` }
+      }
+      const cause = executable.includes('/') ? 'is not an executable file' : 'is not on the PATH'
+      return { kind: 'missing', problem: `${executable} ${cause}. Install it, or correct harness.${name}.executable.` }
+    },
+
+    async prepare(request) {
+      return { argv: [executable, ...fillPlaceholders(headless, request)], env: request.env, loginPaths: [] }
+    },
+
+    async report({ logDir }, exitCode) {
+      const unknown = { usage: null, usd: null, model: null, sessionId: null }
+      if (exitCode === 0) return { ...unknown, end: { kind: 'finished' } }
+      return { ...unknown, end: { kind: 'failed', reason: await describeExit(name, logDir, exitCode) } }
+    },
+  }
+}
