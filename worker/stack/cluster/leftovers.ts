@@ -1,0 +1,48 @@
+import { execFileSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { readFileSync, realpathSync } from 'node:fs'
+import { listFolder } from '../../../activities/files.ts'
+import type { Home } from '../../../activities/home.ts'
+import { identify, isAlive, signal } from '../../../activities/processes/identity.ts'
+import { PawlError } from '../../../core/errors.ts'
+import { waitUntil } from '../wait.ts'
+
+type Titles = (readonly [pid: number, title: string])[]
+
+/** Postgres puts this name in the title of each of its processes. */
+export function clusterName(home: Home): string {
+  return `pawl-${createHash('sha256').update(realpathSync(home.root)).digest('hex').slice(0, 16)}`
+}
+
+function titlesOnLinux(): Titles {
+  const pids = listFolder('/proc').map(Number).filter(Number.isInteger)
+  return pids.flatMap((pid): Titles => {
+    try {
+      return [[pid, readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ')]]
+    } catch {
+      return []
+    }
+  })
+}
+
+function titlesFromPs(): Titles {
+  const listing = execFileSync('/bin/ps', ['-xww', '-o', 'pid=,command='], { encoding: 'utf8', maxBuffer: 2 ** 28 })
+  return [...listing.matchAll(/^ *(\d+) (.*)$/gm)].map(([, pid, title]) => [Number(pid), title ?? ''])
+}
+
+/**
+ * Ends what is left of a server. A backend in the middle of a query outlives a killed postmaster, in a session of
+ * its own, and no new server starts beside it.
+ */
+export async function endLeftovers(home: Home): Promise<void> {
+  const name = clusterName(home)
+  const ours = new RegExp(`^postgres: ${name}: |^/.*/postgres --cluster_name=${name} `)
+  const titles = process.platform === 'linux' ? titlesOnLinux() : titlesFromPs()
+  const leftovers = titles.flatMap(([pid, title]) => (ours.test(title) && identify(pid)) || [])
+  for (const ending of ['SIGQUIT', 'SIGKILL'] as const) {
+    for (const { pid } of leftovers.filter(isAlive)) signal(pid, ending)
+    if (await waitUntil(() => !leftovers.some(isAlive), 5_000)) return
+  }
+  const pids = leftovers.filter(isAlive).map(({ pid }) => pid)
+  throw new PawlError(`Processes of an earlier Postgres server do not stop.\nEnd them first: ${pids.join(', ')}.`)
+}

@@ -1,0 +1,51 @@
+import { existsSync, mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Home } from '../../../activities/home.ts'
+import { provideTemporal } from '../programs/temporal.ts'
+import type { Say } from '../say.ts'
+import { SEARCH_ATTRIBUTES } from '../search-attributes.ts'
+import { adoptServer, awaitReady, launchServer } from '../server.ts'
+import { type Address, recordedServer, type ServerRecord } from '../server-record.ts'
+import { embeddedEndpoint, LOOPBACK, type TemporalEndpoint } from '../temporal-endpoint.ts'
+import { choosePorts } from './ports.ts'
+import { acceptsWorkflows } from './readiness.ts'
+
+/** Relative, because the server puts it into a URI unescaped. */
+const DATABASE_FILE = 'temporal.db'
+
+const DYNAMIC_CONFIG = [
+  // The default of 20 polls a second delays every activity.
+  'history.transferProcessorMaxPollRPS=1000',
+  // Task priority is exact only within one partition.
+  'matching.numTaskqueueReadPartitions=1',
+  'matching.numTaskqueueWritePartitions=1',
+  'frontend.enableServerVersionCheck=false',
+]
+
+function serverArguments({ port, uiPort }: Address<'temporal'>): string[] {
+  return [
+    ...['server', 'start-dev', `--db-filename=${DATABASE_FILE}`],
+    ...[`--ip=${LOOPBACK}`, `--port=${port}`, `--ui-port=${uiPort}`],
+    ...['--sqlite-pragma=journal_mode=WAL', '--sqlite-pragma=synchronous=FULL'],
+    ...DYNAMIC_CONFIG.map((setting) => `--dynamic-config-value=${setting}`),
+    ...SEARCH_ATTRIBUTES.map((name) => `--search-attribute=${name}=Keyword`),
+  ]
+}
+
+async function launch(home: Home, say: Say): Promise<ServerRecord<'temporal'>> {
+  const { file } = await provideTemporal(say)
+  if (!existsSync(join(home.temporal, DATABASE_FILE))) say(`Creating a Temporal server in ${home.temporal}`)
+  mkdirSync(home.temporal, { recursive: true, mode: 0o700 })
+  const ports = await choosePorts(recordedServer(home, 'temporal')?.address)
+  // With a HOME of its own, the server neither reads nor writes the user's Temporal settings.
+  const env = { PATH: '/usr/bin:/bin', HOME: home.temporal, TEMPORAL_VERSION_CHECK_DISABLED: '1' }
+  return await launchServer(home, 'temporal', ports, { file, args: serverArguments(ports), cwd: home.temporal, env })
+}
+
+/** The caller holds the lock. */
+export async function startDevServer(home: Home, say: Say): Promise<TemporalEndpoint> {
+  const server = (await adoptServer(home, 'temporal')) ?? (await launch(home, say))
+  const endpoint = embeddedEndpoint(server.address)
+  await awaitReady(home, 'temporal', server, () => acceptsWorkflows(endpoint))
+  return endpoint
+}

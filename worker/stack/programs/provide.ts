@@ -1,0 +1,58 @@
+import { join } from 'node:path'
+import { messageOf, PawlError } from '../../../core/errors.ts'
+import type { Say } from '../say.ts'
+import type { Service } from '../server-record.ts'
+import { cacheFolder, installInCache, withCacheLock } from './cache.ts'
+import { offerToRun } from './offer.ts'
+
+export interface Installer {
+  /** Completes "Installing X ...". */
+  readonly source: string
+  readonly install: (prefix: string) => Promise<void>
+}
+
+/** How to find one program, and how to get it. */
+export interface Recipe<Found> {
+  readonly service: Service
+  readonly title: string
+  readonly find: () => Promise<Found | undefined>
+  /** The program in this folder, if it runs and its version will do. */
+  readonly inspect: (bin: string) => Promise<Found | undefined>
+  readonly installers: () => Promise<Installer[]>
+  /** A shell command that installs it with the system's package manager. */
+  readonly systemCommand: () => Promise<string | undefined>
+  /** The other cures, as sentences. */
+  readonly advice: string
+}
+
+/** Returns why each installer that was tried failed. */
+async function tryInstallers<Found>(recipe: Recipe<Found>, say: Say): Promise<string[]> {
+  const failures: string[] = []
+  for (const { source, install } of await recipe.installers()) {
+    if (await recipe.find()) break
+    say(`Installing ${recipe.title} ${source} into ${cacheFolder()}`)
+    await installInCache(recipe.service, async (prefix) => {
+      await install(prefix)
+      if (!(await recipe.inspect(join(prefix, 'bin')))) throw new Error('what arrived does not run, or is too old')
+    }).catch((error: unknown) => failures.push(`Installing it ${source} failed: ${messageOf(error)}`))
+  }
+  return failures
+}
+
+export async function provide<Found>(recipe: Recipe<Found>, say: Say): Promise<Found> {
+  const present = await recipe.find()
+  if (present) return present
+
+  const failures = await withCacheLock(recipe.service, () => tryInstallers(recipe, say)).catch((error: unknown) => [
+    `Installing it into ${cacheFolder()} failed: ${messageOf(error)}. PAWL_CACHE chooses another folder.`,
+  ])
+  const installed = await recipe.find()
+  if (installed) return installed
+
+  const problem = [`Pawl needs ${recipe.title}, and found none on this machine.`, ...failures].join('\n')
+  const command = await recipe.systemCommand()
+  const accepted = command && (await offerToRun(problem, command)) && (await recipe.find())
+  if (accepted) return accepted
+  const cure = command ? `Install it with: ${command}` : "Install it with your system's package manager."
+  throw new PawlError(`${problem}\n${cure}\n${recipe.advice}`)
+}
