@@ -5,7 +5,7 @@ import { PawlError } from '../../../core/errors.ts'
 import { quoteEnd } from '../log.ts'
 import type { PostgresPrograms } from '../programs/postgres.ts'
 import type { Command } from '../server.ts'
-import { type Account, AS_ORDINARY_USER } from './account.ts'
+import type { Account } from './account.ts'
 
 /** What it takes to run a Postgres program on a home's files. */
 export interface Cluster {
@@ -28,7 +28,7 @@ export function clusterCommand(cluster: Cluster, program: Program, args: (root: 
     case 'self':
       return { ...common, file, args: args(home.postgres) }
     case 'namespace':
-      return { ...common, file: account.unshare, args: [...AS_ORDINARY_USER, file, ...args(home.postgres)] }
+      return { ...common, file: account.unshare, args: [...account.options, file, ...args(home.postgres)] }
     case 'other':
       // The home stays closed to this user. An inherited descriptor leads into the one folder that it needs.
       return { ...common, file, args: args('/proc/self/fd/3'), uid: account.uid, gid: account.gid, descriptor }

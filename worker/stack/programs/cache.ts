@@ -1,8 +1,7 @@
-import { chmodSync, existsSync, mkdtempSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { listFolder } from '../../../activities/files.ts'
 import { withLockAt } from '../lock.ts'
 import type { Service } from '../server-record.ts'
 
@@ -16,8 +15,13 @@ export function cacheFolder(): string {
 
 function installations(service: Service): string[] {
   const cache = cacheFolder()
-  const names = listFolder(cache).filter((name) => name.startsWith(`pawl-${service}-`))
-  return names.map((name) => join(cache, name))
+  try {
+    const names = readdirSync(cache).filter((name) => name.startsWith(`pawl-${service}-`))
+    return names.map((name) => join(cache, name))
+  } catch {
+    // A cache that cannot be read matters only once something has to be installed, and is reported then.
+    return []
+  }
 }
 
 function isComplete(folder: string): boolean {
