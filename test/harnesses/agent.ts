@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto'
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { execa, execaSync } from 'execa'
+import { onTestFinished } from 'vitest'
+import { harnessFor } from '../../activities/agents/harnesses/index.ts'
+import { realCliEnvironment, writeFiles } from '../support/real-clis.ts'
+import { scratch } from '../support/scratch.ts'
+import { startScriptedModel } from '../support/scripted-model.ts'
+import { loopbackOnly } from './loopback-only.ts'
+
+export const BRIEF = 'Make the number better.'
+
+/** A user with a scripted model, and a request for one agent. As in real use, the worktree is inside the user's home. */
+export async function setUpAgent(name, script, custom = {}) {
+  const model = await startScriptedModel(script)
+  onTestFinished(() => model.stop())
+  const home = scratch()
+  const logDir = join(home, '.pawl/workers/1')
+  const request = {
+    cwd: join(home, '.pawl/worktrees/1'),
+    briefPath: join(logDir, 'brief.md'),
+    logDir,
+    harnessHome: join(logDir, 'harness'),
+    sessionId: randomUUID(),
+    model: null,
+    env: realCliEnvironment(model.url, home),
+    mcp: {},
+    toolTimeoutSeconds: 900,
+    writable: [join(home, '.pawl/workspace')],
+    sandboxed: false,
+  }
+  for (const folder of [request.cwd, request.harnessHome, ...request.writable]) mkdirSync(folder, { recursive: true })
+  writeFiles(logDir, { 'brief.md': BRIEF })
+  const git = (...args) => execaSync('git', args, { cwd: request.cwd, env: request.env, extendEnv: false }).stdout
+  git('init')
+  const harness = harnessFor(name, custom)
+
+  async function start() {
+    const launch = await harness.prepare(request)
+    const [program, ...args] = [...(await loopbackOnly(model.url)), ...launch.argv]
+    const child = execa(program, args, {
+      cwd: request.cwd,
+      env: launch.env,
+      extendEnv: false,
+      detached: true,
+      reject: false,
+      stdin: launch.stdinPath ? { file: launch.stdinPath } : 'ignore',
+      stdout: { file: join(logDir, 'stdout.log') },
+      stderr: { file: join(logDir, 'stderr.log') },
+    })
+    const kill = () => child.exitCode === null && child.signalCode === null && process.kill(-child.pid, 'SIGKILL')
+    onTestFinished(kill)
+    const ended = child.then(async ({ exitCode = null }) => ({
+      exitCode,
+      launch,
+      ...(await harness.report(request, exitCode)),
+    }))
+    return { ended, kill }
+  }
+
+  /** The real files, not the links, that are kept with the logs and hold `text`. */
+  function keptFilesWith(text) {
+    return readdirSync(logDir, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => join(entry.parentPath, entry.name))
+      .filter((path) => readFileSync(path).includes(text))
+  }
+
+  return { model, home, request, harness, git, start, keptFilesWith, run: async () => (await start()).ended }
+}

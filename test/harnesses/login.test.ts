@@ -1,0 +1,104 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { stringify } from 'smol-toml'
+import { expect, test } from 'vitest'
+import { harnessFor } from '../../activities/agents/harnesses/index.ts'
+import { withoutAgentVariables } from '../../activities/agents/harnesses/inherited.ts'
+import { writeFiles } from '../support/real-clis.ts'
+import { scratch } from '../support/scratch.ts'
+import { setUpAgent } from './agent.ts'
+
+const SECRET = 'a-dummy-secret-of-the-user'
+
+test.each([
+  ['claude', 'the API key from ANTHROPIC_API_KEY', 'claude auth login'],
+  ['codex', 'the key in SCRIPTED_KEY, at the provider "scripted"', 'codex login'],
+  ['pi', 'your scripted API key', '/login'],
+])('%s says who pays, or how to log in, and calls no model', async (name, account, cure) => {
+  const { harness, request, model } = await setUpAgent(name, [])
+  const problemWith = async (changes) => (await harness.checkLogin({ ...request.env, ...changes }, null)).problem
+  expect(await harness.checkLogin(request.env, null)).toEqual({ kind: 'ready', account })
+  expect(await problemWith({ HOME: scratch() })).toContain(cure)
+  expect(await problemWith({ PATH: scratch() })).toContain('npm install')
+  expect(model.requests).toEqual([])
+})
+
+test("claude uses the user's apiKeyHelper, whose text stays out of the logs", async () => {
+  const agent = await setUpAgent('claude', [])
+  const settings = { apiKeyHelper: `echo ${SECRET}`, model: 'preferred', env: { ANTHROPIC_BASE_URL: agent.model.url } }
+  writeFiles(agent.home, { 'elsewhere/settings.json': settings })
+  agent.request.env.CLAUDE_CONFIG_DIR = join(agent.home, 'elsewhere')
+
+  expect((await agent.run()).end).toEqual({ kind: 'finished' })
+  expect(agent.model.requests[0]).toMatchObject({ model: 'preferred', headers: { 'x-api-key': SECRET } })
+  expect(agent.keptFilesWith(SECRET)).toEqual([])
+})
+
+test('claude reads a stored subscription token in place', async () => {
+  const agent = await setUpAgent('claude', [])
+  const login = { accessToken: SECRET, expiresAt: 4e12, scopes: ['user:inference'], subscriptionType: 'max' }
+  writeFiles(agent.home, {
+    '.claude/settings.json': { env: { ANTHROPIC_BASE_URL: agent.model.url } },
+    '.claude/.credentials.json': { claudeAiOauth: login },
+  })
+  expect((await agent.harness.checkLogin(agent.request.env, null)).account).toBe('your Claude max subscription')
+
+  const { launch } = await agent.run()
+  expect(agent.model.requests[0].headers.authorization).toBe(`Bearer ${SECRET}`)
+  expect(launch.loginPaths).toEqual([join(agent.home, '.claude/.credentials.json')])
+  expect(agent.keptFilesWith(SECRET)).toEqual([])
+})
+
+test("codex sends the token and headers in the user's config, which stay out of the logs", async () => {
+  const agent = await setUpAgent('codex', [])
+  const gateway = {
+    name: 'Gateway',
+    base_url: `${agent.model.url}/v1`,
+    experimental_bearer_token: SECRET,
+    http_headers: { 'x-team': `${SECRET}-2` },
+  }
+  const config = { model: 'preferred', model_provider: 'gateway', model_providers: { gateway } }
+  writeFiles(agent.home, { '.codex/config.toml': stringify(config) })
+
+  expect((await agent.run()).end).toEqual({ kind: 'finished' })
+  const headers = { authorization: `Bearer ${SECRET}`, 'x-team': `${SECRET}-2` }
+  expect(agent.model.requests[0]).toMatchObject({ model: 'preferred', headers })
+  expect(agent.model.requests[0].tools).toContain('web_search')
+  expect(agent.keptFilesWith(SECRET)).toEqual([])
+})
+
+test("a login that codex writes in an agent's home lands in the user's file", async () => {
+  const { harness, request, home } = await setUpAgent('codex', [])
+  writeFiles(home, { '.codex/auth.json': { OPENAI_API_KEY: 'old' } })
+  const { env, loginPaths } = await harness.prepare(request)
+  await execa('codex', ['login', '--with-api-key'], { env, extendEnv: false, input: SECRET })
+  expect(loginPaths).toEqual([join(home, '.codex/auth.json')])
+  expect(readFileSync(loginPaths[0], 'utf8')).toContain(SECRET)
+})
+
+test('codex explains that a login in the keyring is out of reach', async () => {
+  const { harness, request, home } = await setUpAgent('codex', [])
+  writeFiles(home, { '.codex/config.toml': 'cli_auth_credentials_store = "keyring"' })
+  expect((await harness.checkLogin(request.env, null)).problem).toContain('cli_auth_credentials_store = "file"')
+})
+
+test('a broken settings file is named and not quoted', async () => {
+  const { request, home } = await setUpAgent('codex', [])
+  writeFiles(home, { '.codex/config.toml': `token = ${SECRET}` })
+  const { message } = await harnessFor('codex', {})
+    .prepare(request)
+    .catch((error) => error)
+  expect(message).toContain('.codex/config.toml is not a valid settings file')
+  expect(message).not.toContain(SECRET)
+})
+
+test("login and provider settings survive the removal of a parent agent's variables", () => {
+  const settings = {
+    CLAUDE_CODE_OAUTH_TOKEN: 'a',
+    CLAUDE_CODE_USE_BEDROCK: '1',
+    CODEX_HOME: 'b',
+    PI_CODING_AGENT_DIR: 'c',
+  }
+  expect(withoutAgentVariables({ ...settings, CLAUDECODE: '1', CODEX_SANDBOX: 'seatbelt' })).toEqual(settings)
+})

@@ -1,0 +1,77 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { execa } from 'execa'
+import { stringify } from 'smol-toml'
+import which from 'which'
+
+// Vitest's global set-up imports this file, so it must not import vitest.
+
+const PACKAGE = fileURLToPath(new URL('../clis', import.meta.url))
+const INSTALLED_LOCK = join(PACKAGE, 'node_modules', '.installed-lock.json')
+
+/** The model to configure for each harness. Only Claude Code knows a price for its one. */
+export const SCRIPTED_MODELS = { claude: 'claude-sonnet-4-5', codex: 'scripted-codex', pi: 'scripted/scripted-pi' }
+export const DUMMY_KEY = 'dummy-key-of-the-scripted-model'
+
+/** Installs the pinned Claude Code, Codex and pi, unless this very lock file is installed already. */
+export async function installRealClis() {
+  const lock = readFileSync(join(PACKAGE, 'package-lock.json'), 'utf8')
+  if (existsSync(INSTALLED_LOCK) && readFileSync(INSTALLED_LOCK, 'utf8') === lock) return
+  await execa('npm', ['ci', '--no-audit', '--no-fund'], { cwd: PACKAGE })
+  writeFileSync(INSTALLED_LOCK, lock)
+}
+
+/** Writes each file under `folder`. Anything but a string is written as JSON. */
+export function writeFiles(folder, files) {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true })
+    writeFileSync(join(folder, name), typeof content === 'string' ? content : JSON.stringify(content))
+  }
+}
+
+function userFiles(url) {
+  const codexProvider = { name: 'Scripted', base_url: `${url}/v1`, env_key: 'SCRIPTED_KEY', wire_api: 'responses' }
+  const piProvider = { baseUrl: `${url}/v1`, api: 'openai-completions', apiKey: DUMMY_KEY }
+  return {
+    '.gitconfig': '[user]\nname = Test User\nemail = user@example.com\n',
+    '.claude/settings.json': {
+      model: SCRIPTED_MODELS.claude,
+      env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: DUMMY_KEY },
+    },
+    '.codex/config.toml': stringify({
+      model: SCRIPTED_MODELS.codex,
+      model_provider: 'scripted',
+      model_providers: { scripted: { ...codexProvider, request_max_retries: 0, stream_max_retries: 0 } },
+      analytics: { enabled: false },
+    }),
+    '.pi/agent/models.json': { providers: { scripted: { ...piProvider, models: [{ id: 'scripted-pi' }] } } },
+    '.pi/agent/settings.json': {
+      defaultProvider: 'scripted',
+      defaultModel: 'scripted-pi',
+      retry: { enabled: false, provider: { maxRetries: 0 } },
+    },
+  }
+}
+
+/**
+ * The environment of a user whose three harnesses all talk to the scripted model at `url`.
+ * It takes nothing from this process's. `home` is an empty folder, such as `scratch()`.
+ */
+export function realCliEnvironment(url, home) {
+  writeFiles(home, userFiles(url))
+  const folders = [join(PACKAGE, 'node_modules', '.bin'), dirname(process.execPath), dirname(which.sync('git'))]
+  return {
+    HOME: home,
+    PATH: [...new Set([...folders, '/usr/bin', '/bin'])].join(':'),
+    SHELL: '/bin/bash',
+    SCRIPTED_KEY: DUMMY_KEY,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_MAX_RETRIES: '0',
+    PI_OFFLINE: '1',
+    PI_TELEMETRY: '0',
+    // The scripted model opens no tunnels, so a call to a real provider ends there.
+    HTTPS_PROXY: url,
+    NO_PROXY: '127.0.0.1,localhost',
+  }
+}
