@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { execa } from 'execa'
 import { stringify } from 'smol-toml'
 import { expect, test } from 'vitest'
 import { harnessFor } from '../../activities/agents/harnesses/index.ts'
@@ -46,7 +45,7 @@ test('claude reads a stored subscription token in place', async () => {
 
   const { launch } = await agent.run()
   expect(agent.model.requests[0].headers.authorization).toBe(`Bearer ${SECRET}`)
-  expect(launch.loginPaths).toEqual([join(agent.home, '.claude/.credentials.json')])
+  expect(launch.loginPaths).toEqual([join(agent.home, '.claude')])
   expect(agent.keptFilesWith(SECRET)).toEqual([])
 })
 
@@ -68,13 +67,23 @@ test("codex sends the token and headers in the user's config, which stay out of 
   expect(agent.keptFilesWith(SECRET)).toEqual([])
 })
 
-test("a login that codex writes in an agent's home lands in the user's file", async () => {
-  const { harness, request, home } = await setUpAgent('codex', [])
-  writeFiles(home, { '.codex/auth.json': { OPENAI_API_KEY: 'old' } })
-  const { env, loginPaths } = await harness.prepare(request)
-  await execa('codex', ['login', '--with-api-key'], { env, extendEnv: false, input: SECRET })
-  expect(loginPaths).toEqual([join(home, '.codex/auth.json')])
-  expect(readFileSync(loginPaths[0], 'utf8')).toContain(SECRET)
+test("a token that codex refreshes lands in the user's file", async () => {
+  const agent = await setUpAgent('codex', [])
+  const { url } = agent.model
+  const jwt = (exp) => `e30.${Buffer.from(JSON.stringify({ exp })).toString('base64url')}.unsigned`
+  const tokens = (exp, refresh_token) => ({ id_token: jwt(exp), access_token: jwt(exp), refresh_token })
+  agent.model.pages['/token'] = tokens(4e9, SECRET)
+  agent.request.env.CODEX_REFRESH_TOKEN_URL_OVERRIDE = `${url}/token`
+  const own = { name: 'Own', base_url: `${url}/v1`, requires_openai_auth: true }
+  const config = { model: 'any', chatgpt_base_url: url, model_provider: 'own', model_providers: { own } }
+  const expired = { tokens: { ...tokens(1, 'old'), account_id: 'a' }, last_refresh: '2020-01-01T00:00:00Z' }
+  writeFiles(agent.home, { '.codex/config.toml': stringify(config), '.codex/auth.json': expired })
+  expect((await agent.harness.checkLogin(agent.request.env, null)).account).toBe('your ChatGPT subscription')
+
+  const { launch } = await agent.run()
+  expect(readFileSync(join(agent.home, '.codex/auth.json'), 'utf8')).toContain(SECRET)
+  expect(launch.loginPaths).toEqual([join(agent.home, '.codex')])
+  expect(agent.keptFilesWith(SECRET)).toEqual([])
 })
 
 test('codex explains that a login in the keyring is out of reach', async () => {

@@ -70,7 +70,7 @@ describe.each(['claude', 'codex', 'pi'])('%s', (name) => {
   })
 })
 
-test('claude may use its file tools and the web, and its price for an unknown model is not believed', async () => {
+test('claude writes outside its worktree, is offered web search, and has no price for an unknown model', async () => {
   const script = []
   const agent = await setUpAgent('claude', script)
   const note = join(agent.request.writable[0], 'note.md')

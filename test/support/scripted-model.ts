@@ -53,6 +53,7 @@ function toolCall(protocol, step, body) {
  */
 export async function startScriptedModel(script: Step[] | ((request) => Step[])) {
   const requests = []
+  const pages = {}
 
   function answer(protocol, request, response) {
     const taken = stepsTaken(request.text)
@@ -79,6 +80,7 @@ export async function startScriptedModel(script: Step[] | ((request) => Step[]))
   const server = createServer(async (incoming, response) => {
     const protocol = PROTOCOLS[incoming.url.split('?')[0]]
     const raw = await text(incoming).catch(() => '')
+    if (pages[incoming.url]) return response.end(JSON.stringify(pages[incoming.url]))
     if (!protocol || !raw) return refuse(response, { status: 404 })
     const body = JSON.parse(raw)
     const tools = protocol.toolNames(body)
@@ -91,6 +93,8 @@ export async function startScriptedModel(script: Step[] | ((request) => Step[]))
     url: `http://127.0.0.1:${server.address().port}`,
     /** `{ harness, model, headers, tools, body, text, usage }`. Only a request that was answered in full has `usage`. */
     requests,
+    /** Path to JSON: whatever else a test wants served. */
+    pages,
     /** The tokens reported so far, to all harnesses or to one. */
     usage(harness?: string) {
       const billed = requests.filter((request) => request.usage && (!harness || request.harness === harness))

@@ -85,7 +85,8 @@ function dollarsOf(result: Result): number | null {
 function endOfResult(result: Result): HarnessEnd {
   const cause = result.terminal_reason ?? 'completed'
   if (!result.is_error && result.subtype === 'success' && cause === 'completed') return { kind: 'finished' }
-  const reason = (result.is_error && result.result) || result.errors?.join('; ') || `claude stopped early: ${cause}`
+  const stoppedEarly = [`claude stopped early (${result.terminal_reason ?? result.subtype})`, ...(result.errors ?? [])]
+  const reason = (result.is_error && result.result) || stoppedEarly.join(': ')
   const fault = faultOfStatus(result.api_error_status ?? 0)
   return fault ? { kind: 'provider', fault, reason } : endOfError(reason)
 }

@@ -52,7 +52,7 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
   const timeout = String(Math.ceil(request.toolTimeoutSeconds * 1000))
   // The login's place, on disk and in macOS's keychain, follows this variable. Empty means the usual place.
   const loginStore = request.env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? request.env.CLAUDE_CONFIG_DIR ?? ''
-  const loginFile = join(loginStore || claudeFolder(request.env), '.credentials.json')
+  const loginFolder = loginStore || claudeFolder(request.env)
   return {
     argv: [
       ...['claude', '--print', '--output-format', 'stream-json', '--verbose', '--session-id', request.sessionId],
@@ -73,7 +73,8 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
       MCP_TOOL_TIMEOUT: timeout,
     },
     stdinPath: request.briefPath,
-    loginPaths: existsSync(loginFile) ? [loginFile] : [],
+    // The whole folder, because a refresh takes a lock beside the file.
+    loginPaths: existsSync(join(loginFolder, '.credentials.json')) ? [loginFolder] : [],
   }
 }
 

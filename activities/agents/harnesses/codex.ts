@@ -55,6 +55,16 @@ async function sandboxMode(request: HarnessRequest, env: Environment): Promise<s
   return ownSandbox ? 'workspace-write' : 'danger-full-access'
 }
 
+/** Returns what a refresh needs to write: the whole folder, because Codex replaces the file with a new one. */
+function shareLogin(folder: string, harnessHome: string): string[] {
+  linkUserFiles(folder, harnessHome, ['auth.json'])
+  if (!readSettings(join(folder, 'auth.json'), Auth).tokens) return []
+  // With the lock shared too, two agents do not spend one refresh token.
+  writeFileSync(join(folder, 'auth.lock'), '', { flag: 'a' })
+  linkUserFiles(folder, harnessHome, ['auth.lock'])
+  return [folder]
+}
+
 async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
   const { harnessHome, model } = request
   const { config, env: secrets } = agentConfig(request)
@@ -70,8 +80,7 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
     ],
     env,
     stdinPath: request.briefPath,
-    // With the lock shared too, two agents do not spend one refresh token.
-    loginPaths: linkUserFiles(folder, harnessHome, ['auth.json', 'auth.lock']),
+    loginPaths: shareLogin(folder, harnessHome),
   }
 }
 

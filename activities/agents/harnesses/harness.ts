@@ -37,7 +37,7 @@ export interface HarnessLaunch {
   readonly env: Environment
   /** The file to give as stdin; without one, stdin is closed. */
   readonly stdinPath?: string
-  /** The user's files that hold the login, which the harness rewrites when it refreshes a token. */
+  /** The user's files, or whole folders, that the harness must write when it refreshes a token. All exist. */
   readonly loginPaths: readonly string[]
 }
 
