@@ -1,6 +1,7 @@
+import type { Environment } from '../../../core/environment.ts'
 import type { Usage } from '../../../core/usage.ts'
 
-export type Environment = Readonly<Record<string, string>>
+export type { Environment }
 
 /** An MCP server as configured: variables by name, never by value. */
 export type McpServer =

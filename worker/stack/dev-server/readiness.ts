@@ -1,5 +1,5 @@
 import { Connection, isGrpcServiceError } from '@temporalio/client'
-import { SEARCH_ATTRIBUTES } from '../search-attributes.ts'
+import { SEARCH_ATTRIBUTES } from '../../../core/temporal-names.ts'
 import type { TemporalEndpoint } from '../temporal-endpoint.ts'
 
 const NOT_FOUND = 5

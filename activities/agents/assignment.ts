@@ -1,0 +1,44 @@
+import { join } from 'node:path'
+import { type Role, rolesOf } from '../../core/config/roles.ts'
+import { getCandidate } from '../../db/candidates.ts'
+import type { Db } from '../../db/database.ts'
+import { getProject } from '../../db/projects.ts'
+import { getRun } from '../../db/runs.ts'
+import type { Candidate, Project, Run, Worker } from '../../db/tables.ts'
+import type { Context } from '../context.ts'
+import type { Home } from '../home.ts'
+import { poolOf, release } from '../worktrees/pool.ts'
+
+/** Who an agent is, and what it starts from. */
+export interface Assignment {
+  readonly project: Project
+  readonly worker: Worker
+  readonly role: Role
+  readonly run: Run | undefined
+  readonly base: Candidate
+}
+
+/** Nothing when the agent's role has been taken out of the config. */
+export async function assignmentOf(db: Db, worker: Worker): Promise<Assignment | undefined> {
+  const project = await getProject(db, worker.project_id)
+  const run = worker.run_id === null ? undefined : await getRun(db, worker.run_id)
+  const role = rolesOf(project.config).find(({ name, kind }) => name === worker.kind && (kind === 'runs') === !!run)
+  return role && { project, worker, role, run, base: await getCandidate(db, run?.base_candidate_id ?? project.head_id) }
+}
+
+/** Holds the brief, the logs and the supervisor's files. */
+export function agentFolder(home: Home, worker: Pick<Worker, 'id' | 'run_id'>): string {
+  return worker.run_id === null ? join(home.workers, String(worker.id)) : join(home.runs, String(worker.run_id))
+}
+
+export function setupFolder(folder: string): string {
+  return join(folder, 'setup')
+}
+
+export function harnessFolder(folder: string): string {
+  return join(folder, 'harness')
+}
+
+export function releaseWorktree({ home }: Context, project: Project, worker: Worker): void {
+  release(poolOf(home, project.survey.repository, 'agents'), agentFolder(home, worker))
+}

@@ -1,0 +1,22 @@
+import { readFileSync } from 'node:fs'
+import { fenced, fill } from '../../../core/text.ts'
+import { shipped } from '../../package-root.ts'
+
+export function prompt(name: string, values: Parameters<typeof fill>[1] = {}): string {
+  return fill(readFileSync(shipped('prompts', `${name}.md`), 'utf8'), values).trim()
+}
+
+/** Left out when it has no content. */
+export function section(title: string, ...content: readonly (string | false | null | undefined)[]): string {
+  const body = paragraphs(...content)
+  return body && `## ${title}\n\n${body}`
+}
+
+export function paragraphs(...content: readonly (string | false | null | undefined)[]): string {
+  return content.flatMap((part) => (part || '').trim() || []).join('\n\n')
+}
+
+/** Lines that agents wrote, marked as data. */
+export function data(lines: readonly string[]): string {
+  return lines.length > 0 ? fenced(lines.join('\n')) : ''
+}

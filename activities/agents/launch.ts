@@ -1,0 +1,79 @@
+import { randomUUID } from 'node:crypto'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { requiredVariables, serversOf, variablesOf } from '../../core/config/mcp.ts'
+import { WORKSPACE } from '../../core/config/schema.ts'
+import { agentEnvironment, type Environment } from '../../core/environment.ts'
+import { withPiloopVariables } from '../../core/piloop.ts'
+import { withLogin } from '../../db/connection.ts'
+import { issueAgentLogin } from '../../db/logins.ts'
+import { actorOf } from '../../db/workers.ts'
+import { callerEnvironment } from '../caller-environment.ts'
+import type { Context } from '../context.ts'
+import { startJob } from '../processes/job.ts'
+import { removeFolder } from '../worktrees/remove.ts'
+import { type Assignment, harnessFolder } from './assignment.ts'
+import { writeBrief } from './briefs/brief.ts'
+import type { McpServer } from './harnesses/harness.ts'
+import { projectHarness } from './project-harness.ts'
+import { prepareWorkplace } from './workplace.ts'
+
+/** A trial may wait in the queue for far longer than it runs. */
+const QUEUE_ALLOWANCE_SECONDS = 4 * 3600
+
+async function environmentOf(
+  ctx: Context,
+  { project, worker, role, run }: Assignment,
+  briefPath: string,
+): Promise<Environment> {
+  const { config, survey } = project
+  const granted = serversOf(config, role).flatMap(([, server]) => variablesOf(server))
+  const inherited = agentEnvironment(callerEnvironment(ctx.home, survey.repository), requiredVariables(config), granted)
+  const { user, password } = await issueAgentLogin(ctx.db, ctx.installation.id, worker.id)
+  const own = withPiloopVariables({
+    PAWL_ACTOR: actorOf(worker),
+    PAWL_BRIEF: briefPath,
+    PAWL_DATABASE_URL: withLogin(ctx.databaseUrl, user, password),
+    PAWL_HOME: ctx.home.root,
+    PAWL_PROJECT: project.name,
+    PAWL_WORKER_ID: String(worker.id),
+    ...(run && { PAWL_RUN_ID: String(run.id), PAWL_IDEA_ID: String(run.idea_id) }),
+  })
+  const unattended = { GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0' }
+  return { ...inherited, ...own, ...unattended, PATH: [ctx.home.bin, inherited.PATH].join(delimiter) }
+}
+
+function mcpServers({ project, role }: Assignment): Record<string, McpServer> {
+  const servers = serversOf(project.config, role).map(([name, { url, command, env, ...http }]) => [
+    name,
+    command ? { command, env } : { url, ...http },
+  ])
+  return Object.fromEntries(servers)
+}
+
+/** Gives the agent its worktree, login and brief, and starts it under a supervisor. */
+export async function launchAgent(ctx: Context, assignment: Assignment, folder: string): Promise<void> {
+  const { project, worker, role } = assignment
+  const [briefPath, harnessHome, sessionId] = [join(folder, 'brief.md'), harnessFolder(folder), randomUUID()]
+  await removeFolder(harnessHome)
+  mkdirSync(harnessHome, { recursive: true })
+  const cwd = await prepareWorkplace(ctx.home, assignment, folder)
+  writeFileSync(briefPath, await writeBrief(ctx.db, assignment))
+  const launch = await projectHarness(worker.harness ?? '', project.config, project.path).prepare({
+    cwd,
+    briefPath,
+    logDir: folder,
+    harnessHome,
+    sessionId,
+    model: worker.model,
+    env: await environmentOf(ctx, assignment, briefPath),
+    mcp: mcpServers(assignment),
+    toolTimeoutSeconds: role.timeout + QUEUE_ALLOWANCE_SECONDS,
+    writable: project.survey.agentLinks.includes(WORKSPACE) ? [join(project.path, WORKSPACE)] : [],
+    sandboxed: false,
+  })
+  const placed = { log_dir: folder, worktree: cwd, session_id: sessionId, runtime: 'subprocess' }
+  await ctx.db.updateTable('workers').set(placed).where('id', '=', worker.id).execute()
+  const { argv, env, stdinPath } = launch
+  await startJob(folder, { argv, env, stdinPath, cwd, timeoutSeconds: role.timeout, output: { kind: 'log' } })
+}

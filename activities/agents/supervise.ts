@@ -1,0 +1,114 @@
+import type { Updateable } from 'kysely'
+import { type Ending, endedAtOnce } from '../../core/ending.ts'
+import { messageOf } from '../../core/errors.ts'
+import { hostQueue } from '../../core/temporal-names.ts'
+import { json } from '../../db/database.ts'
+import { dropLogin } from '../../db/logins.ts'
+import { getProject } from '../../db/projects.ts'
+import type { Tables, Worker } from '../../db/tables.ts'
+import { closeWorker, getWorker, markRunning } from '../../db/workers.ts'
+import type { Context } from '../context.ts'
+import { awaitJob, cancelJob, describeFailure, hasStarted, isCancelled } from '../processes/job.ts'
+import type { JobExit } from '../processes/job-files.ts'
+import { agentFolder, assignmentOf, harnessFolder, releaseWorktree, setupFolder } from './assignment.ts'
+import type { HarnessEnd } from './harnesses/harness.ts'
+import { launchAgent } from './launch.ts'
+import { harnessThatRan } from './project-harness.ts'
+
+type Ended = Updateable<Tables['workers']> & { ending: Ending; error: string | null }
+
+const CANCELLED: Ended = { ending: 'cancelled', error: 'It was stopped before it started.' }
+
+/** The first host to ask gets the agent, and keeps it. Gives that host's task queue. */
+export async function claimHost({ db, host, space }: Context, workerId: number): Promise<string> {
+  await db.updateTable('workers').set({ host }).where('id', '=', workerId).where('host', 'is', null).execute()
+  return hostQueue(space, (await getWorker(db, workerId)).host ?? host)
+}
+
+function endingOf(exit: JobExit, told: HarnessEnd): Ended {
+  const { kind } = exit.end
+  const error = describeFailure('The agent', exit, Math.round(exit.seconds))
+  if (kind === 'cancelled') return { ending: kind, error: 'The agent was stopped on request.' }
+  if (kind === 'lost') return { ending: kind, error }
+  if (kind === 'unstartable') return { ending: 'stillborn', error }
+  // A harness that sat out a rate limit until its deadline is not the agent's fault either.
+  if (told?.kind === 'provider') return { ending: 'provider', error: told.reason }
+  if (kind === 'timed_out')
+    return { ending: 'timed_out', error: `The agent ran past its timeout of ${Math.round(exit.seconds)} s.` }
+  if (kind === 'signalled') return { ending: 'failed', error }
+  return told.kind === 'finished' ? { ending: 'finished', error: null } : { ending: 'failed', error: told.reason }
+}
+
+async function awaitAgent({ db }: Context, worker: Worker, folder: string): Promise<Ended> {
+  await markRunning(db, worker)
+  const exit = await awaitJob(folder)
+  const { config, path } = await getProject(db, worker.project_id)
+  const exitCode = exit.end.kind === 'exited' ? exit.end.code : null
+  const harness = harnessThatRan(worker.harness ?? '', config, path)
+  const report = await harness.report({ logDir: folder, harnessHome: harnessFolder(folder) }, exitCode)
+  return {
+    ...endingOf(exit, report.end),
+    seconds: exit.seconds,
+    usage: report.usage && json(report.usage),
+    usd: report.usd,
+    model: report.model ?? undefined,
+    session_id: report.sessionId ?? undefined,
+  }
+}
+
+/** Nothing once the agent is under way. */
+async function spawnAgent(ctx: Context, worker: Worker, folder: string): Promise<Ended | undefined> {
+  if (isCancelled(folder)) return CANCELLED
+  const assignment = await assignmentOf(ctx.db, worker)
+  if (!assignment) return { ending: 'cancelled', error: `The role ${worker.kind} is no longer in the config.` }
+  try {
+    await launchAgent(ctx, assignment, folder)
+    return undefined
+  } catch (error) {
+    if (hasStarted(folder)) return undefined
+    return isCancelled(folder) ? CANCELLED : { ending: 'unprepared', error: messageOf(error) }
+  }
+}
+
+/** Adopts the agent or spawns it, waits for its end, and records how it ended and what it cost. */
+export async function superviseAgent(ctx: Context, workerId: number): Promise<Ending> {
+  const { db } = ctx
+  const worker = await getWorker(db, workerId)
+  if (worker.state === 'requested') throw new Error(`Agent ${workerId} has not been given a slot`)
+  if (worker.ending) return worker.ending
+  const folder = agentFolder(ctx.home, worker)
+  const unborn = hasStarted(folder) ? undefined : await spawnAgent(ctx, worker, folder)
+  const ended = unborn ?? (await awaitAgent(ctx, worker, folder))
+  const { login } = await getWorker(db, workerId)
+  if (login) await dropLogin(db, login)
+  await db.updateTable('workers').set(ended).where('id', '=', workerId).where('ending', 'is', null).execute()
+  return ended.ending
+}
+
+export async function killAgent({ db, home }: Context, workerId: number): Promise<void> {
+  const folder = agentFolder(home, await getWorker(db, workerId))
+  for (const job of [folder, setupFolder(folder)]) cancelJob(job)
+}
+
+/** What is known of an agent whose process has ended. */
+export function factsOf({ id, ending, error, seconds, usage }: Worker): {
+  ending: Ending
+  error: string | null
+  seconds: number
+  tokens: number
+} {
+  if (!ending) throw new Error(`Agent ${id} has not ended`)
+  return { ending, error, seconds: seconds ?? 0, tokens: usage?.total ?? 0 }
+}
+
+export async function closeSweep(ctx: Context, workerId: number): Promise<void> {
+  const worker = await getWorker(ctx.db, workerId)
+  const facts = factsOf(worker)
+  releaseWorktree(ctx, await getProject(ctx.db, worker.project_id), worker)
+  await closeWorker(
+    ctx.db,
+    workerId,
+    facts.ending === 'failed' && endedAtOnce(facts) ? 'stillborn' : facts.ending,
+    facts.error,
+  )
+}

@@ -1,0 +1,67 @@
+import type { Plan } from '../../core/campaign/plan.ts'
+import type { CampaignState } from '../../core/campaign/state.ts'
+import { agentWorkflowName, type Namespace, workflowId } from '../../core/temporal-names.ts'
+import { figure, markdownText, oneLine } from '../../core/text.ts'
+import { primariesOf } from '../../core/verdict/rules.ts'
+import type { Db } from '../../db/database.ts'
+import type { Project } from '../../db/tables.ts'
+
+/** A `run` or `sweep` workflow that should exist, with what the Web UI shows of it. */
+export interface Child {
+  readonly workflowId: string
+  readonly workerId: number
+  readonly runId: number | null
+  readonly project: string
+  readonly role: string
+  readonly harness: string
+  readonly summary: string
+}
+
+export async function openChildren(db: Db, space: Namespace, project: Project): Promise<Child[]> {
+  const agents = db
+    .selectFrom('workers')
+    .select('id')
+    .where('project_id', '=', project.id)
+    .where('ended_at', 'is', null)
+  const ofRuns = db
+    .selectFrom('runs')
+    .innerJoin('workers', 'workers.run_id', 'runs.id')
+    .select('workers.id')
+    .where('runs.project_id', '=', project.id)
+    .where('finished_at', 'is', null)
+  const rows = await db
+    .selectFrom('workers')
+    .leftJoin('runs', 'runs.id', 'workers.run_id')
+    .leftJoin('ideas', 'ideas.id', 'runs.idea_id')
+    .select(['workers.id', 'workers.kind', 'workers.run_id', 'workers.harness', 'workers.reason', 'ideas.title'])
+    .where('workers.id', 'in', agents.where('state', '<>', 'requested').union(ofRuns))
+    .orderBy('workers.id')
+    .execute()
+  return rows.map((row) => ({
+    workflowId: workflowId(space, project.name, agentWorkflowName(row)),
+    workerId: row.id,
+    runId: row.run_id,
+    project: project.name,
+    role: row.kind,
+    harness: row.harness ?? '',
+    summary: markdownText(oneLine(row.title ?? row.reason ?? 'On request', 80)),
+  }))
+}
+
+/** Markdown for the campaign's page in the Web UI. */
+export function campaignDetails(project: Project, { progress, queue }: CampaignState, plan: Plan): string {
+  const scores = primariesOf(project.config).map(({ name }) => {
+    const score = progress.head?.[name]
+    return `${name} ${score === undefined ? 'not measured' : figure(score)}`
+  })
+  const lines = {
+    Head: `candidate ${project.head_id}, ${scores.join(', ')}`,
+    Runs: `${progress.runs + plan.runs.length}, with ${queue.ideas.length - plan.runs.length} ideas waiting`,
+    Spent: `${progress.tokens} tokens, $${progress.usd.toFixed(2)}`,
+    [plan.finished ? 'Stopped' : 'Stopping']: plan.stop?.reason,
+    'Waiting for': plan.waitingFor,
+  }
+  return Object.entries(lines)
+    .flatMap(([label, text]) => (text ? `- **${label}:** ${markdownText(text)}` : []))
+    .join('\n')
+}

@@ -1,0 +1,76 @@
+import type { Trouble } from '../../core/campaign/harness-health.ts'
+import { type Plan, planCampaign, sleepAfter } from '../../core/campaign/plan.ts'
+import type { CampaignState } from '../../core/campaign/state.ts'
+import { killsAgents } from '../../core/campaign/stop.ts'
+import { rolesOf, sweepRoles } from '../../core/config/roles.ts'
+import { readCampaignState } from '../../db/campaign-state.ts'
+import { escalate } from '../../db/comments.ts'
+import type { Db } from '../../db/database.ts'
+import { beginStop, finishStop, isLive, withProjectLocked } from '../../db/projects.ts'
+import type { Project } from '../../db/tables.ts'
+import { closeWorker, openWorkers } from '../../db/workers.ts'
+import type { Context } from '../context.ts'
+import { claimRun, claimSweep } from './claim.ts'
+import { type Child, campaignDetails, openChildren } from './presentation.ts'
+
+/** One turn of a campaign, as its workflow sees it. */
+export interface Turn {
+  readonly finished: boolean
+  /** Every open agent and run, not only the new ones. */
+  readonly children: readonly Child[]
+  readonly killAgents: boolean
+  readonly details: string
+  readonly sleepMs: number
+}
+
+async function escalateTrouble(tx: Db, project: Project, { kind, harness, error }: Trouble): Promise<void> {
+  const lastGood = await tx
+    .selectFrom('runs')
+    .select((eb) => eb.fn.max('id').as('id'))
+    .where((eb) => eb.and({ project_id: project.id, harness, counts: true }))
+    .where('outcome', 'is not', null)
+    .executeTakeFirst()
+  const what = kind === 'provider' ? 'its provider fails' : 'three of its agents in a row died as they started'
+  const body = `${harness} is paused, because ${what}. No attempt is spent, and it is tried again by itself. ${error}`
+  await escalate(tx, project.id, `trouble/${harness}/${lastGood?.id}/${project.resumed_at?.getTime()}`, body)
+}
+
+/** A request that can never start would hold back its role's triggers, and the stop. */
+async function refuseRequests(tx: Db, project: Project): Promise<void> {
+  const sweepers = sweepRoles(rolesOf(project.config)).filter(({ maxConcurrent }) => maxConcurrent > 0)
+  for (const { id, kind, state } of await openWorkers(tx, project.id)) {
+    if (state !== 'requested') continue
+    if (project.stop_cause) await closeWorker(tx, id, 'cancelled', 'The campaign stopped first.')
+    else if (!sweepers.some(({ name }) => name === kind))
+      await closeWorker(tx, id, 'cancelled', `The project has no sweeping role ${kind} that is turned on.`)
+  }
+}
+
+async function carryOut(tx: Db, project: Project, plan: Plan): Promise<void> {
+  if (plan.stop && plan.stop.cause !== project.stop_cause) await beginStop(tx, project.id, plan.stop)
+  for (const launch of plan.runs) await claimRun(tx, project, launch)
+  for (const launch of plan.sweeps) await claimSweep(tx, project, launch)
+  for (const trouble of plan.troubles) await escalateTrouble(tx, project, trouble)
+  if (plan.waitingFor !== project.waiting_for)
+    await tx.updateTable('projects').set({ waiting_for: plan.waitingFor }).where('id', '=', project.id).execute()
+  if (plan.finished) await finishStop(tx, project.id)
+}
+
+/** Reads the ledger, applies the rules and claims the launches, in one transaction. */
+export function takeTurn(ctx: Context, projectId: number): Promise<Turn> {
+  return withProjectLocked(ctx.db, projectId, async (tx, project) => {
+    if (!isLive(project))
+      return { finished: true, children: [], killAgents: false, details: project.status, sleepMs: 0 }
+    await refuseRequests(tx, project)
+    const state: CampaignState = await readCampaignState(tx, project)
+    const plan = planCampaign(state)
+    await carryOut(tx, project, plan)
+    return {
+      finished: plan.finished,
+      children: await openChildren(tx, ctx.space, project),
+      killAgents: plan.stop !== null && killsAgents(plan.stop.cause),
+      details: campaignDetails(project, state, plan),
+      sleepMs: sleepAfter(plan, state.seats.now, false),
+    }
+  })
+}

@@ -1,0 +1,125 @@
+import { lstatSync, mkdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { evaluationEnvironment } from '../../core/environment.ts'
+import { messageOf } from '../../core/errors.ts'
+import { argvOf } from '../../core/evaluation/evaluator.ts'
+import type { Metrics } from '../../core/evaluation/output-scanner.ts'
+import type { Reading } from '../../core/evaluation/reading.ts'
+import { type ParsedUnits, parseUnits } from '../../core/evaluation/units.ts'
+import { withPiloopVariables } from '../../core/piloop.ts'
+import { callerEnvironment } from '../caller-environment.ts'
+import type { Home } from '../home.ts'
+import { awaitJob, describeFailure, hasStarted, startJob, succeeded } from '../processes/job.ts'
+import type { JobExit, JobSpec } from '../processes/job-files.ts'
+import { checkOut } from '../worktrees/checkout.ts'
+import type { Worktree } from '../worktrees/pool.ts'
+import type { Rig } from './rig.ts'
+
+export interface Order {
+  /** The same key is the same evaluation, also after a restart. */
+  readonly key: string
+  readonly commit: string
+  readonly seed: number
+  /** Agents' trials get no units file. */
+  readonly withUnits: boolean
+}
+
+/** One go at an evaluation. `exit` is that of the last job that ran. */
+export interface Attempt {
+  readonly reading: Reading
+  readonly exit?: JobExit
+}
+
+export const STAGES = ['setup', 'evaluate'] as const
+
+const UNITS_LIMIT_MB = 16
+/** What git says when the fault is in the commit and not in the host. */
+const UNFIT_COMMIT = /invalid path|File name too long|smudge filter lfs failed|symlink on the way/
+
+function unitsFile(folder: string): string {
+  return join(folder, 'units', 'units.json')
+}
+
+function readUnits(folder: string, metrics: Metrics): ParsedUnits {
+  const stat = lstatSync(unitsFile(folder), { throwIfNoEntry: false })
+  if (!stat) return { units: {} }
+  if (!stat.isFile() || stat.size > UNITS_LIMIT_MB * 2 ** 20)
+    return { error: `The units file must be a plain file of at most ${UNITS_LIMIT_MB} MB. Report fewer, larger units.` }
+  return parseUnits(new TextDecoder().decode(readFileSync(unitsFile(folder))), metrics)
+}
+
+function readResult(folder: string, exit: JobExit, timeout: number): Reading {
+  const { scanned } = exit
+  if (!succeeded(exit.end) || !scanned)
+    return { kind: 'crash', error: describeFailure('The evaluate command', exit, timeout) }
+  if (scanned.error) return { kind: 'crash', error: scanned.error }
+  const parsed = readUnits(folder, scanned.metrics)
+  return 'error' in parsed
+    ? { kind: 'crash', error: parsed.error }
+    : { kind: 'valid', metrics: scanned.metrics, ...parsed }
+}
+
+async function prepare(
+  worktree: Worktree,
+  { config, survey, evaluator }: Rig,
+  commit: string,
+): Promise<Reading | undefined> {
+  const overlays = survey.protection.files.length > 0
+  try {
+    await checkOut(worktree, {
+      repository: survey.repository,
+      commit,
+      overlay: overlays ? { tree: evaluator.files, without: survey.deletedEvaluatorFiles } : undefined,
+      link: survey.evaluationLinks,
+      copy: config.copy,
+    })
+    return undefined
+  } catch (error) {
+    if (!UNFIT_COMMIT.test(messageOf(error))) throw error
+    return { kind: 'crash', error: `The commit cannot be checked out: ${messageOf(error)}` }
+  }
+}
+
+/** Checks out, sets up and evaluates, taking up whichever of these an earlier daemon had begun. */
+export async function attempt(
+  home: Home,
+  rig: Rig,
+  order: Order,
+  worktree: Worktree,
+  folder: string,
+): Promise<Attempt> {
+  const { config, survey, evaluator } = rig
+  const run = async (
+    stage: (typeof STAGES)[number],
+    spec: Pick<JobSpec, 'argv' | 'output'>,
+    extra: object = {},
+  ): Promise<JobExit> => {
+    const env = {
+      ...evaluationEnvironment(callerEnvironment(home, survey.repository), config.evaluate_env),
+      ...withPiloopVariables({ PAWL_PROJECT: config.name, ...extra }),
+      TMPDIR: join(folder, 'tmp'),
+    }
+    await startJob(join(folder, stage), { ...spec, cwd: worktree.tree, env, timeoutSeconds: config.evaluate_timeout })
+    return awaitJob(join(folder, stage))
+  }
+
+  if (!STAGES.some((stage) => hasStarted(join(folder, stage)))) {
+    const unfit = await prepare(worktree, rig, order.commit)
+    if (unfit) return { reading: unfit }
+    for (const name of ['tmp', 'units']) mkdirSync(join(folder, name), { recursive: true })
+  }
+  if (evaluator.setup) {
+    const exit = await run('setup', { argv: argvOf(evaluator.setup), output: { kind: 'scan', metrics: [] } })
+    if (!succeeded(exit.end))
+      return {
+        exit,
+        reading: { kind: 'crash', error: describeFailure('The setup command', exit, config.evaluate_timeout) },
+      }
+  }
+  const exit = await run(
+    'evaluate',
+    { argv: argvOf(evaluator.evaluate), output: { kind: 'scan', metrics: evaluator.metrics } },
+    { PAWL_SEED: String(order.seed), ...(order.withUnits && { PAWL_UNITS_FILE: unitsFile(folder) }) },
+  )
+  return { exit, reading: readResult(folder, exit, config.evaluate_timeout) }
+}

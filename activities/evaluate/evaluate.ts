@@ -1,0 +1,91 @@
+import { join } from 'node:path'
+import { ApplicationFailure } from '@temporalio/common'
+import { deferral, isKillFromOutside, TRY_LATER } from '../../core/evaluation/interruptions.ts'
+import type { Evaluation } from '../../core/evaluation/reading.ts'
+import type { Context } from '../context.ts'
+import { digest } from '../digest.ts'
+import { listFolder, readRecord, writeRecord } from '../files.ts'
+import type { Home } from '../home.ts'
+import { lease, poolOf, release } from '../worktrees/pool.ts'
+import { removeFolder } from '../worktrees/remove.ts'
+import { attempt, type Order, STAGES } from './attempt.ts'
+import type { Rig } from './rig.ts'
+
+/** What an evaluation remembers from one attempt to the next. */
+interface Notes {
+  readonly lane: string
+  readonly attempt: number
+  readonly usd: number
+  readonly killedBefore?: boolean
+  readonly deferredSince?: number
+}
+
+export interface Evaluated extends Evaluation {
+  /** It said "try later" until Pawl gave up. */
+  readonly deferredTooLong: boolean
+}
+
+/** Temporal runs the activity again after the delay, and the evaluation joins the back of the queue. */
+function tryAgain(why: string, nextRetryDelay: number): ApplicationFailure {
+  return ApplicationFailure.create({ message: why, type: 'TryLater', nextRetryDelay, category: 'BENIGN' })
+}
+
+export function isTryLater(error: unknown): boolean {
+  return error instanceof ApplicationFailure && error.type === 'TryLater'
+}
+
+/** The same for both sides of a pair and for a retry, and unknown to agents. */
+export function seedFor({ installation }: Context, question: string): number {
+  return Number.parseInt(digest(`${installation.seed_salt}/${question}`, 7), 16)
+}
+
+/** Call it from the queue. The result stays on disk until `record` has stored it, so no evaluation is paid for twice. */
+export async function evaluate(
+  ctx: Context,
+  rig: Rig,
+  order: Order,
+  record: (result: Evaluated) => Promise<void>,
+): Promise<Evaluated> {
+  const name = digest(`${ctx.installation.id}/${order.key}`)
+  const folder = join(ctx.home.evaluations, name)
+  const pool = poolOf(ctx.home, rig.survey.repository, 'evaluations')
+  const save = (notes: Notes): void => writeRecord(join(folder, 'notes.json'), notes)
+  const notes = readRecord<Notes>(join(folder, 'notes.json')) ?? {
+    lane: rig.survey.repository.root,
+    attempt: 1,
+    usd: 0,
+  }
+  save(notes)
+  const { reading, exit } = await attempt(ctx.home, rig, order, lease(pool, name), join(folder, String(notes.attempt)))
+  release(pool, name)
+
+  const usd = notes.usd + (exit?.scanned?.usd ?? 0)
+  const again = async (why: string, delay: number, changes: Partial<Notes> = {}): Promise<never> => {
+    save({ ...notes, ...changes, usd, attempt: notes.attempt + 1 })
+    await removeFolder(join(folder, String(notes.attempt)))
+    throw tryAgain(why, delay)
+  }
+  const end = exit?.end
+  if (end?.kind === 'lost' || end?.kind === 'cancelled') await again('The evaluation was interrupted.', 1000)
+  if ((end?.kind === 'exited' || end?.kind === 'signalled') && isKillFromOutside(end) && !notes.killedBefore)
+    await again('The evaluation was killed from outside.', 100, { killedBefore: true })
+  const deferred = end?.kind === 'exited' && end.code === TRY_LATER
+  const deferredSince = notes.deferredSince ?? Date.now()
+  const delay = deferred ? deferral(Date.now() - deferredSince) : undefined
+  if (delay) await again('The evaluator said "try later".', delay, { deferredSince })
+
+  const result = { reading, usd, seed: order.seed, seconds: exit?.seconds ?? 0, deferredTooLong: deferred }
+  await record(result)
+  await removeFolder(folder)
+  return result
+}
+
+/** The job folders of the evaluations that are under way in this home. */
+export function evaluationJobs(home: Home): { lane: string; job: string }[] {
+  return listFolder(home.evaluations).flatMap((name) => {
+    const notes = readRecord<Notes>(join(home.evaluations, name, 'notes.json'))
+    return notes
+      ? STAGES.map((stage) => ({ lane: notes.lane, job: join(home.evaluations, name, String(notes.attempt), stage) }))
+      : []
+  })
+}

@@ -1,0 +1,65 @@
+import { nextInLine, type Urgency } from '../../core/evaluation/queue-order.ts'
+
+interface Waiter {
+  readonly urgency: Urgency
+  readonly capacity: number
+  overtaken: number
+  readonly start: () => void
+}
+
+interface Lane {
+  running: number
+  readonly line: Waiter[]
+}
+
+export interface Ticket {
+  /** The project's folder. */
+  readonly lane: string
+  readonly capacity: number
+  readonly urgency: Urgency
+}
+
+/** Every evaluation on this host waits here, agents' trials included. */
+export class EvaluationQueue {
+  private readonly lanes: Map<string, Lane> = new Map()
+
+  async run<T>({ lane: name, capacity, urgency }: Ticket, work: () => Promise<T>): Promise<T> {
+    const lane = this.lane(name)
+    await new Promise<void>((start) => {
+      lane.line.push({ urgency, capacity, overtaken: 0, start })
+      this.admit(lane)
+    })
+    return work().finally(() => this.leave(lane))
+  }
+
+  /** Counts an evaluation that an earlier daemon left running. */
+  occupy(name: string, until: Promise<unknown>): void {
+    const lane = this.lane(name)
+    lane.running++
+    const leave = (): void => this.leave(lane)
+    until.then(leave, leave)
+  }
+
+  private lane(name: string): Lane {
+    const lane = this.lanes.get(name) ?? { running: 0, line: [] }
+    this.lanes.set(name, lane)
+    return lane
+  }
+
+  private leave(lane: Lane): void {
+    lane.running--
+    this.admit(lane)
+  }
+
+  private admit(lane: Lane): void {
+    for (;;) {
+      const index = nextInLine(lane.line)
+      const next = lane.line[index]
+      if (!next || lane.running >= next.capacity) return
+      for (const earlier of lane.line.slice(0, index)) earlier.overtaken++
+      lane.line.splice(index, 1)
+      lane.running++
+      next.start()
+    }
+  }
+}

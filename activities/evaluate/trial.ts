@@ -1,0 +1,62 @@
+import { messageOf } from '../../core/errors.ts'
+import { getCandidate } from '../../db/candidates.ts'
+import { json, NOW } from '../../db/database.ts'
+import { getProject } from '../../db/projects.ts'
+import type { Project, Trial, Worker } from '../../db/tables.ts'
+import { getWorker } from '../../db/workers.ts'
+import type { Context } from '../context.ts'
+import { commitTree, copyObjects } from '../git/commits.ts'
+import { extendDeadline } from '../processes/job.ts'
+import { objectsOf } from '../worktrees/harvest.ts'
+import { evaluate, seedFor } from './evaluate.ts'
+import { rigOf, ticketFor } from './rig.ts'
+
+const CREDIT_EVERY_MS = 250
+
+/** An agent's snapshot is still in its own git folder. */
+async function commitFor({ db }: Context, project: Project, trial: Trial, agent: Worker | undefined): Promise<string> {
+  const { gitDir } = project.survey.repository
+  const head = await getCandidate(db, project.head_id)
+  const env = agent?.worktree
+    ? { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objectsOf(agent.worktree)) }
+    : undefined
+  const { sha } = await commitTree({ gitDir, env }, trial.tree_sha, [head.commit_sha], `Trial ${trial.id}`)
+  if (env) await copyObjects({ gitDir, env }, { gitDir }, [sha], head.commit_sha)
+  return sha
+}
+
+/** Scores the files that `pawl eval` took a snapshot of. */
+export async function runTrial(ctx: Context, trialId: number): Promise<void> {
+  const { db } = ctx
+  const trial = await db.selectFrom('trials').selectAll().where('id', '=', trialId).executeTakeFirstOrThrow()
+  if (trial.finished_at) return
+  const project = await getProject(db, trial.project_id)
+  const agent = trial.worker_id === null ? undefined : await getWorker(db, trial.worker_id)
+  const finish = async (result: {
+    metrics?: string
+    error?: string
+    seconds?: number
+    usd?: number
+  }): Promise<void> => {
+    const finished = { ...result, evaluator_id: project.evaluator_id, finished_at: NOW }
+    await db.updateTable('trials').set(finished).where('id', '=', trialId).execute()
+  }
+  const commit = await commitFor(ctx, project, trial, agent).catch((error) =>
+    finish({ error: `The files could not be read: ${messageOf(error)}` }),
+  )
+  if (!commit) return
+  const rig = await rigOf(db, project)
+  const order = { key: `trial/${trialId}`, commit, seed: seedFor(ctx, `trial/${trialId}`), withUnits: false }
+  // The wait in the queue is not charged to the agent's timeout.
+  const credit = setInterval(() => agent?.log_dir && extendDeadline(agent.log_dir, CREDIT_EVERY_MS), CREDIT_EVERY_MS)
+  await ctx.queue.run(ticketFor(rig, 'trial'), async () => {
+    clearInterval(credit)
+    await evaluate(ctx, rig, order, ({ reading, seconds, usd }) =>
+      finish({
+        seconds,
+        usd,
+        ...(reading.kind === 'valid' ? { metrics: json(reading.metrics) } : { error: reading.error }),
+      }),
+    )
+  })
+}

@@ -1,0 +1,81 @@
+import { TRAILER_PREFIXES } from '../../core/piloop.ts'
+import type { Commit } from '../../core/registration.ts'
+import { oneLine } from '../../core/text.ts'
+import { type GitPlace, git, gitBytes, gitList, tryGit } from './git.ts'
+
+export interface LoggedCommit extends Commit {
+  /** It has the trailer `Pawl-Eval: skip`. */
+  readonly skip: boolean
+}
+
+const EVAL_TRAILERS: string = TRAILER_PREFIXES.map((prefix) => `key=${prefix}-Eval`).join(',')
+const FORMAT: string = `--format=%H%n%T%n%(trailers:${EVAL_TRAILERS},valueonly,unfold,separator=%x2C)%n%s`
+
+export async function logCommits(place: GitPlace, args: readonly string[]): Promise<LoggedCommit[]> {
+  const entries = await gitList(place, ['log', '-z', '--no-show-signature', '--encoding=UTF-8', FORMAT, ...args, '--'])
+  return entries.map((entry) => {
+    const [sha = '', tree = '', trailers = '', ...subject] = entry.split('\n')
+    return { sha, tree, subject: oneLine(subject.join(' '), 500), skip: /(^|,)\s*skip\s*(,|$)/i.test(trailers) }
+  })
+}
+
+/** `revision` may be anything that a person typed. */
+export async function findCommit(place: Parameters<typeof tryGit>[0], revision: string): Promise<string | undefined> {
+  const { code, stdout } = await tryGit(place, [
+    'rev-parse',
+    '--quiet',
+    '--verify',
+    '--end-of-options',
+    `${revision}^{commit}`,
+  ])
+  return code === 0 ? stdout.toString().trim() : undefined
+}
+
+export async function readCommit(place: GitPlace, sha: string): Promise<Commit> {
+  const [commit] = await logCommits(place, ['-1', sha])
+  if (!commit) throw new Error(`There is no commit ${sha}`)
+  return { sha: commit.sha, tree: commit.tree, subject: commit.subject }
+}
+
+export async function commitTree(
+  place: GitPlace,
+  tree: string,
+  parents: readonly string[],
+  subject: string,
+): Promise<Commit> {
+  const line = oneLine(subject, 500)
+  const sha = await git(
+    place,
+    ['commit-tree', '--no-gpg-sign', tree, ...parents.flatMap((parent) => ['-p', parent])],
+    line,
+  )
+  return { sha, tree, subject: line }
+}
+
+export async function updateRefs(place: GitPlace, refs: Readonly<Record<string, string>>): Promise<void> {
+  const lines = Object.entries(refs).map(([ref, sha]) => `update ${ref} ${sha}\n`)
+  if (lines.length > 0) await git(place, ['update-ref', '--stdin'], lines.join(''))
+}
+
+export function changedPaths(place: GitPlace, from: string, to: string): Promise<string[]> {
+  return gitList(place, ['diff-tree', '-r', '-z', '--name-only', '--no-renames', '--ignore-submodules=none', from, to])
+}
+
+export function filesIn(place: GitPlace, treeish: string): Promise<string[]> {
+  return gitList(place, ['ls-tree', '-r', '-z', '--name-only', '--full-tree', treeish])
+}
+
+/** Copies what `wanted` needs beyond `known`. Unlike a fetch, it reads no config and its cost does not grow with the refs. */
+export async function copyObjects(
+  from: GitPlace,
+  to: GitPlace,
+  wanted: readonly string[],
+  known: string,
+): Promise<void> {
+  const pack = await gitBytes(
+    from,
+    ['pack-objects', '--revs', '--stdout', '--quiet'],
+    [...wanted, `^${known}`, ''].join('\n'),
+  )
+  await git({ gitDir: to.gitDir }, ['unpack-objects', '-q'], pack)
+}

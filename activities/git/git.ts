@@ -1,0 +1,90 @@
+import { execFile } from 'node:child_process'
+import type { Repository } from '../../core/survey.ts'
+
+/** Which repository a git command works on. Git never discovers one by itself. */
+export interface GitPlace {
+  readonly gitDir: string
+  readonly workTree?: string
+  readonly env?: Readonly<Record<string, string>>
+}
+
+export interface GitResult {
+  readonly code: number
+  readonly stdout: Buffer
+  readonly stderr: string
+}
+
+export const GIT_IDENTITY = { name: 'Pawl', email: 'pawl@localhost' } as const
+
+/** Enough for a checkout of a very large repository. */
+const TIMEOUT_MS = 600_000
+
+const SETTINGS: readonly string[] = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'core.quotePath=false',
+  'commit.gpgsign=false',
+  'diff.ignoreSubmodules=dirty',
+  'gc.auto=0',
+  'maintenance.auto=false',
+  'safe.directory=*',
+].flatMap((setting) => ['-c', setting])
+
+/** The user's own config and GIT_ variables stay out, unless the place's `env` lets them in. */
+function environment({ gitDir, workTree, env }: Partial<GitPlace>): NodeJS.ProcessEnv {
+  return {
+    PATH: process.env.PATH,
+    HOME: process.env.HOME,
+    LC_ALL: 'C',
+    GIT_DIR: gitDir,
+    GIT_WORK_TREE: workTree,
+    GIT_CONFIG_GLOBAL: '/dev/null',
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_LITERAL_PATHSPECS: '1',
+    GIT_AUTHOR_NAME: GIT_IDENTITY.name,
+    GIT_AUTHOR_EMAIL: GIT_IDENTITY.email,
+    GIT_COMMITTER_NAME: GIT_IDENTITY.name,
+    GIT_COMMITTER_EMAIL: GIT_IDENTITY.email,
+    ...env,
+  }
+}
+
+/** For a command whose exit status is an answer. With only `cwd`, git looks for the repository around that folder. */
+export function tryGit(
+  place: GitPlace | { readonly cwd: string; readonly env?: GitPlace['env'] },
+  args: readonly string[],
+  input: string | Buffer = '',
+): Promise<GitResult> {
+  const cwd = 'cwd' in place ? place.cwd : (place.workTree ?? '/')
+  const options = { cwd, env: environment(place), encoding: 'buffer', timeout: TIMEOUT_MS, maxBuffer: 2 ** 31 } as const
+  return new Promise((resolve, reject) => {
+    const child = execFile('git', [...SETTINGS, ...args], options, (error, stdout, stderr) => {
+      if (error && typeof error.code !== 'number') reject(error)
+      else resolve({ code: Number(error?.code ?? 0), stdout, stderr: stderr.toString().trim() })
+    })
+    child.stdin?.on('error', () => {}).end(input)
+  })
+}
+
+export async function gitBytes(...call: Parameters<typeof tryGit>): Promise<Buffer> {
+  const { code, stdout, stderr } = await tryGit(...call)
+  if (code !== 0) throw new Error(`git ${call[1][0]} failed: ${stderr}`)
+  return stdout
+}
+
+export async function git(...call: Parameters<typeof tryGit>): Promise<string> {
+  return (await gitBytes(...call)).toString().replace(/\n$/, '')
+}
+
+/** For a command that is given `-z`. */
+export async function gitList(...call: Parameters<typeof tryGit>): Promise<string[]> {
+  return (await git(...call)).split('\0').filter(Boolean)
+}
+
+/** The user's checkout as the user's own git sees it, with their global ignore rules. For reading only. */
+export function checkoutOf({ root }: Pick<Repository, 'root'>): { cwd: string; env: Record<string, string> } {
+  const global = process.env.GIT_CONFIG_GLOBAL ?? `${process.env.HOME}/.gitconfig`
+  return { cwd: root, env: { GIT_CONFIG_GLOBAL: global } }
+}

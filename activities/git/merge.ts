@@ -1,0 +1,24 @@
+import type { Commit } from '../../core/registration.ts'
+import { commitTree } from './commits.ts'
+import { type GitPlace, tryGit } from './git.ts'
+
+export type Merge =
+  { readonly kind: 'merged'; readonly commit: Commit } | { readonly kind: 'conflict'; readonly paths: string[] }
+
+/**
+ * Applies the change from `bar` to `change` onto `head`. Three throwaway commits make the bar the merge base,
+ * whatever the real history is: an agent may have reset below its start, and a keep may have been taken back.
+ */
+export async function mergeChange(
+  place: GitPlace,
+  { bar, change, head }: Record<'bar' | 'change' | 'head', Commit>,
+): Promise<Merge> {
+  const base = await commitTree(place, bar.tree, [], 'bar')
+  const sides = await Promise.all([head, change].map(({ tree }) => commitTree(place, tree, [base.sha], 'side')))
+  const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ...sides.map(({ sha }) => sha)]
+  const { code, stdout, stderr } = await tryGit(place, args)
+  const [tree, ...paths] = stdout.toString().split('\0').filter(Boolean)
+  if (!tree || code > 1) throw new Error(`git merge-tree failed: ${stderr}`)
+  if (code === 1) return { kind: 'conflict', paths }
+  return { kind: 'merged', commit: await commitTree(place, tree, [head.sha, change.sha], `Merge: ${change.subject}`) }
+}

@@ -1,0 +1,27 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { checkoutOf, git, tryGit } from './git.ts'
+
+type Place = Parameters<typeof git>[0]
+
+/** Builds a tree from files on disk in an index of its own, so that the checkout's index stays as it is. */
+export async function treeFromDisk(root: string, fill: (place: Place) => Promise<unknown>): Promise<string> {
+  const folder = mkdtempSync(join(tmpdir(), 'pawl-index-'))
+  const { cwd, env } = checkoutOf({ root })
+  const place = { cwd, env: { ...env, GIT_INDEX_FILE: join(folder, 'index') } }
+  try {
+    await fill(place)
+    return await git(place, ['write-tree'])
+  } finally {
+    rmSync(folder, { recursive: true, force: true })
+  }
+}
+
+/** Stages what `git add -A` would, on top of `tip`. */
+export async function stageEverything(place: Place, tip: string): Promise<void> {
+  await git(place, ['read-tree', '--reset', tip])
+  // A nested repository without a commit cannot be added, and must not cost the rest.
+  const { code, stderr } = await tryGit(place, ['add', '--all', '--ignore-errors'])
+  if (code > 1) throw new Error(`git add failed: ${stderr}`)
+}

@@ -1,0 +1,46 @@
+import { hostQueue } from '../core/temporal-names.ts'
+import { getProject } from '../db/projects.ts'
+import { getSubmission } from '../db/submissions.ts'
+import { claimHost, closeSweep, killAgent, superviseAgent } from './agents/supervise.ts'
+import { takeTurn } from './campaign/turn.ts'
+import type { Context } from './context.ts'
+import { durable } from './durable.ts'
+import { runTrial } from './evaluate/trial.ts'
+import { applyRuling } from './referee/ruling.ts'
+import { screenSubmission } from './referee/screen.ts'
+import { confirmSubmission, mergeStale, nextTrunkJob, rescoreKeep } from './referee/trunk.ts'
+import { registerProject } from './register/register.ts'
+import { closeRun, pinCommits } from './runs/pin.ts'
+
+/** These need only the database, so any daemon may run them. */
+export function createLedgerActivities(ctx: Context) {
+  return {
+    takeTurn: (projectId: number) => takeTurn(ctx, projectId),
+    claimHost: (workerId: number) => claimHost(ctx, workerId),
+    closeRun: (runId: number) => closeRun(ctx, runId),
+    readStage: async (submissionId: number) => (await getSubmission(ctx.db, submissionId)).stage,
+    nextTrunkJob: async (projectId: number) => {
+      const project = await getProject(ctx.db, projectId)
+      return { job: await nextTrunkJob(ctx, project), queue: hostQueue(ctx.space, project.host) }
+    },
+  }
+}
+
+/** These work on files, so they run on the queue of the host that holds them. */
+export function createHostActivities(ctx: Context) {
+  const bound = <Args extends number[], T>(work: (ctx: Context, ...args: Args) => Promise<T>) =>
+    durable((...args: Args) => work(ctx, ...args))
+  return {
+    registerProject: bound(registerProject),
+    superviseAgent: bound(superviseAgent),
+    killAgent: bound(killAgent),
+    closeSweep: bound(closeSweep),
+    pinCommits: bound(pinCommits),
+    screenSubmission: bound(screenSubmission),
+    mergeStale: bound(mergeStale),
+    confirmSubmission: bound(confirmSubmission),
+    applyRuling: bound(applyRuling),
+    rescoreKeep: bound(rescoreKeep),
+    runTrial: bound(runTrial),
+  }
+}

@@ -1,0 +1,76 @@
+import { spawnSync } from 'node:child_process'
+import { readdirSync, readFileSync } from 'node:fs'
+import { setTimeout as delay } from 'node:timers/promises'
+import { digest } from '../digest.ts'
+import { signal } from './identity.ts'
+
+interface Process {
+  readonly pid: number
+  readonly parent: number
+  readonly group: number
+  readonly tagged: boolean
+}
+
+/** A variable that a job's processes inherit, also those that leave its session. The name is unique, so jobs nest. */
+export function tagOf(folder: string): string {
+  return `PAWL_JOB_${digest(folder)}`
+}
+
+function readProc(pid: string, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'latin1')
+  } catch {
+    return ''
+  }
+}
+
+function listOnLinux(tag: string): Process[] {
+  return readdirSync('/proc').flatMap((pid) => {
+    const stat = /^\d/.test(pid) ? readProc(pid, 'stat') : ''
+    const [state, parent, group] = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+    if (!state || state === 'Z' || group === '0') return []
+    return [
+      {
+        pid: Number(pid),
+        parent: Number(parent),
+        group: Number(group),
+        tagged: readProc(pid, 'environ').includes(tag),
+      },
+    ]
+  })
+}
+
+function listWithPs(tag: string): Process[] {
+  const { stdout } = spawnSync('/bin/ps', ['-axEww', '-o', 'state=,pid=,ppid=,pgid=,command='], {
+    encoding: 'latin1',
+    maxBuffer: 2 ** 28,
+  })
+  return stdout.split('\n').flatMap((line) => {
+    const [, pid, parent, group] = /^\s*[^Z\s]\S*\s+(\d+)\s+(\d+)\s+(\d+)/.exec(line) ?? []
+    return pid ? [{ pid: Number(pid), parent: Number(parent), group: Number(group), tagged: line.includes(tag) }] : []
+  })
+}
+
+/** Those with the tag or in the job's process group, and their children, which may have cleared their environment. */
+export function descendantsOf(folder: string, group?: number): number[] {
+  const processes = (process.platform === 'linux' ? listOnLinux : listWithPs)(`${tagOf(folder)}=`)
+  const found = new Set(processes.filter((each) => each.tagged || each.group === group).map(({ pid }) => pid))
+  for (const ancestor of found) for (const { pid, parent } of processes) if (parent === ancestor) found.add(pid)
+  return [...found]
+}
+
+const GRACE_MS = 2000
+/** A process stuck in the kernel cannot be killed, and must not hold up the job for ever. */
+const GIVE_UP_MS = 10_000
+
+/** TERM first, so that a harness can save its session; then KILL until none is left. */
+export async function killDescendants(folder: string, group?: number): Promise<void> {
+  const start = performance.now()
+  let left = descendantsOf(folder, group)
+  for (const pid of left) signal(pid, 'SIGTERM')
+  while (left.length > 0 && performance.now() - start < GIVE_UP_MS) {
+    await delay(25)
+    left = descendantsOf(folder, group)
+    if (performance.now() - start > GRACE_MS) for (const pid of left) signal(pid, 'SIGKILL')
+  }
+}

@@ -1,0 +1,33 @@
+import { join } from 'node:path'
+import type { ScannedOutput, WantedMetric } from '../../core/evaluation/output-scanner.ts'
+
+/** A job is a detached process under a supervisor. The two sides talk only through the files in the job's folder. */
+export interface JobSpec {
+  readonly argv: readonly string[]
+  readonly cwd: string
+  readonly env: Readonly<Record<string, string>>
+  readonly stdinPath?: string | undefined
+  readonly timeoutSeconds: number
+  /** An agent's output is kept in full. Otherwise only its end is, and stdout is scanned for these metrics. */
+  readonly output: { readonly kind: 'log' } | { readonly kind: 'scan'; readonly metrics: readonly WantedMetric[] }
+}
+
+export type JobEnd =
+  | { readonly kind: 'exited'; readonly code: number }
+  | { readonly kind: 'signalled'; readonly signal: string }
+  | { readonly kind: 'unstartable'; readonly error: string }
+  | { readonly kind: 'timed_out' | 'cancelled' | 'lost' }
+
+export interface JobExit {
+  readonly end: JobEnd
+  readonly seconds: number
+  readonly stdoutTail: string
+  readonly stderrTail: string
+  readonly scanned?: ScannedOutput | undefined
+}
+
+export type JobFile = 'supervisor.json' | 'exit.json' | 'extension.json' | 'cancel' | 'stdout.log' | 'stderr.log'
+
+export function jobFile(folder: string, name: JobFile): string {
+  return join(folder, name)
+}

@@ -1,0 +1,113 @@
+import { spawn } from 'node:child_process'
+import { existsSync, type FSWatcher, mkdirSync, watch, writeFileSync } from 'node:fs'
+import { readRecord, writeRecord } from '../files.ts'
+import { shipped } from '../package-root.ts'
+import { killDescendants } from './descendants.ts'
+import { isAlive, type ProcessIdentity } from './identity.ts'
+import { type JobEnd, type JobExit, type JobSpec, jobFile } from './job-files.ts'
+
+const LIVENESS_CHECK_MS = 1000
+
+export function hasStarted(folder: string): boolean {
+  return existsSync(jobFile(folder, 'supervisor.json'))
+}
+
+export function isRunning(folder: string): boolean {
+  const supervisor = readRecord<ProcessIdentity>(jobFile(folder, 'supervisor.json'))
+  return supervisor !== undefined && isAlive(supervisor)
+}
+
+/** Resolves once `found` gives a value. It is asked whenever the folder changes, and every second. */
+function watchFor<T>(folder: string, found: () => T | undefined): Promise<T> {
+  let watcher: FSWatcher | undefined
+  let timer: NodeJS.Timeout | undefined
+  return new Promise<T>((resolve, reject) => {
+    const check = (): void => {
+      try {
+        const value = found()
+        if (value !== undefined) resolve(value)
+      } catch (error) {
+        reject(error)
+      }
+    }
+    timer = setInterval(check, LIVENESS_CHECK_MS)
+    watcher = watch(folder, (_, file) => file?.endsWith('.log') || check()).on('error', check)
+    check()
+  }).finally(() => {
+    watcher?.close()
+    clearInterval(timer)
+  })
+}
+
+/** Does nothing if the folder's job has ever started. */
+export async function startJob(folder: string, spec: JobSpec): Promise<void> {
+  if (hasStarted(folder)) return
+  mkdirSync(folder, { recursive: true })
+  const supervisor = spawn(process.execPath, [shipped('dist/activities/processes/supervisor.js'), folder], {
+    cwd: '/',
+    env: {},
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  })
+  let gone: string | undefined
+  supervisor
+    .on('error', (error) => (gone = error.message))
+    .on('exit', (code) => (gone = `it exited with status ${code}`))
+  supervisor.stdin.on('error', () => {}).end(JSON.stringify(spec))
+  supervisor.unref()
+  await watchFor(folder, () => hasStarted(folder) || gone)
+  if (!hasStarted(folder)) throw new Error(`The supervisor of ${folder} did not start: ${gone}`)
+}
+
+/** Adopts the job, whichever daemon started it. */
+export async function awaitJob(folder: string): Promise<JobExit> {
+  const recorded = (): JobExit | undefined => readRecord(jobFile(folder, 'exit.json'))
+  await watchFor(folder, () => recorded() ?? (isRunning(folder) ? undefined : 'gone'))
+  const exit = recorded()
+  if (exit) return exit
+  await killDescendants(folder)
+  return { end: { kind: 'lost' }, seconds: 0, stdoutTail: '', stderrTail: '' }
+}
+
+/** Also works before the job starts. */
+export function cancelJob(folder: string): void {
+  mkdirSync(folder, { recursive: true })
+  writeFileSync(jobFile(folder, 'cancel'), '')
+}
+
+export function isCancelled(folder: string): boolean {
+  return existsSync(jobFile(folder, 'cancel'))
+}
+
+export function extendDeadline(folder: string, milliseconds: number): void {
+  const path = jobFile(folder, 'extension.json')
+  writeRecord(path, (readRecord<number>(path) ?? 0) + milliseconds)
+}
+
+export function succeeded(end: JobEnd): boolean {
+  return end.kind === 'exited' && end.code === 0
+}
+
+function howItEnded(end: JobEnd, timeoutSeconds: number): string {
+  switch (end.kind) {
+    case 'exited':
+      return `exited with status ${end.code}`
+    case 'signalled':
+      return `was killed by ${end.signal}`
+    case 'unstartable':
+      return `could not start (${end.error})`
+    case 'timed_out':
+      return `ran past its timeout of ${timeoutSeconds} s`
+    case 'cancelled':
+      return 'was stopped on request'
+    case 'lost':
+      return 'was lost with its supervisor'
+  }
+}
+
+/** A sentence on how `subject` ended, with the end of what it printed. */
+export function describeFailure(subject: string, exit: JobExit, timeoutSeconds: number): string {
+  const [stream, tail] = exit.stderrTail.trim() ? ['stderr', exit.stderrTail] : ['stdout', exit.stdoutTail]
+  const quote = tail.trim() ? ` The end of its ${stream}:\n${tail.trim()}` : ''
+  return `${subject} ${howItEnded(exit.end, timeoutSeconds)}.${quote}`
+}

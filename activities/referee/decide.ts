@@ -1,0 +1,72 @@
+import type { Judgement } from '../../core/verdict/verdict.ts'
+import { getCandidate, recordJudgement, wasJudged } from '../../db/candidates.ts'
+import { escalate } from '../../db/comments.ts'
+import type { Db } from '../../db/database.ts'
+import { withProjectLocked } from '../../db/projects.ts'
+import { getSubmission, settle } from '../../db/submissions.ts'
+import type { Project, Submission } from '../../db/tables.ts'
+import type { Match } from './inquire.ts'
+
+const BREACHES_TO_ESCALATE = 3
+
+/**
+ * Writes a decision, unless the submission or the evaluator has changed since it was reached.
+ * The workflow then simply asks again.
+ */
+export async function ifUnchanged(
+  db: Db,
+  seen: { project: Project; submission: Submission },
+  write: (tx: Db, project: Project) => Promise<void>,
+): Promise<void> {
+  await withProjectLocked(db, seen.project.id, async (tx, project) => {
+    const { stage, merge_id } = await getSubmission(tx, seen.submission.id)
+    const same = stage === seen.submission.stage && merge_id === seen.submission.merge_id
+    if (same && project.evaluator_id === seen.project.evaluator_id) await write(tx, project)
+  })
+}
+
+/** Reaching a tree again buys no second draw. Only a person can ask for one. */
+export async function isDecided(db: Db, submission: Submission, match: Match): Promise<boolean> {
+  const { cause, verdict } = await getCandidate(db, match.candidate_id)
+  if (match.candidate_id === match.bar_id || cause === 'person') return true
+  return submission.kind === 'remeasure' ? verdict === 'keep' : wasJudged(db, match)
+}
+
+/** For a match that is already decided. A twin of the run that made a keep goes on from that keep too. */
+export async function settleAsBefore(tx: Db, submission: Submission, match: Match): Promise<void> {
+  const keeps = tx
+    .selectFrom('judgements')
+    .select('id')
+    .where((eb) => eb.and({ ...match, track: undefined, verdict: 'keep' }))
+  await settle(tx, submission.id, (await keeps.executeTakeFirst()) !== undefined)
+}
+
+async function escalateBreaches(tx: Db, project: Project): Promise<void> {
+  const judgements = tx.selectFrom('judgements').where('evaluator_id', '=', project.evaluator_id)
+  const lastClean = await judgements
+    .select('id')
+    .where('cause', '<>', 'protected')
+    .orderBy('id', 'desc')
+    .limit(1)
+    .executeTakeFirst()
+  const breaches = await judgements
+    .select('reason')
+    .where('id', '>', lastClean?.id ?? 0)
+    .orderBy('id')
+    .execute()
+  if (breaches.length < BREACHES_TO_ESCALATE) return
+  const body = `${breaches.length} candidates in a row changed a protected file. The last: ${breaches.at(-1)?.reason} Say in brief.md what may change, or widen \`protect\` and \`edit\`.`
+  await escalate(tx, project.id, `breaches/${project.evaluator_id}/${lastClean?.id}`, body)
+}
+
+export async function conclude(
+  tx: Db,
+  project: Project,
+  submission: Submission,
+  match: Match,
+  judgement: Judgement,
+): Promise<void> {
+  await recordJudgement(tx, match, judgement)
+  await settle(tx, submission.id, judgement.verdict === 'keep')
+  if (judgement.cause === 'protected') await escalateBreaches(tx, project)
+}

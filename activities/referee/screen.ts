@@ -1,0 +1,37 @@
+import { screen } from '../../core/verdict/judge.ts'
+import { getProject } from '../../db/projects.ts'
+import { currentBar, getRun } from '../../db/runs.ts'
+import { getSubmission } from '../../db/submissions.ts'
+import type { Submission } from '../../db/tables.ts'
+import type { Context } from '../context.ts'
+import { measure } from '../evaluate/measure.ts'
+import { conclude, ifUnchanged, isDecided, settleAsBefore } from './decide.ts'
+import { inquire, type Match } from './inquire.ts'
+
+async function barOf({ db }: Context, submission: Submission): Promise<number> {
+  if (submission.run_id !== null) return currentBar(db, await getRun(db, submission.run_id))
+  return submission.bar_id ?? submission.candidate_id
+}
+
+/** Measures a submission against its own bar. A promising one goes on to the trunk. Gives the stage it has reached. */
+export async function screenSubmission(ctx: Context, id: number): Promise<Submission['stage']> {
+  const { db } = ctx
+  const submission = await getSubmission(db, id)
+  if (submission.stage !== 'screen') return submission.stage
+  const project = await getProject(db, submission.project_id)
+  const { candidate_id, track } = submission
+  const match: Match = { candidate_id, track, bar_id: await barOf(ctx, submission), evaluator_id: project.evaluator_id }
+  if (submission.kind === 'remeasure')
+    await measure(ctx, project, { candidateId: candidate_id, purpose: 'score', occasion: `remeasure/${id}` }, 'screen')
+  const objection = (await isDecided(db, submission, match))
+    ? undefined
+    : await inquire(ctx, project, match, screen, 'screen')
+
+  await ifUnchanged(db, { project, submission }, async (tx) => {
+    await tx.updateTable('submissions').set({ bar_id: match.bar_id }).where('id', '=', id).execute()
+    if (await isDecided(tx, submission, match)) await settleAsBefore(tx, submission, match)
+    else if (objection) await conclude(tx, project, submission, match, objection)
+    else await tx.updateTable('submissions').set({ stage: 'trunk' }).where('id', '=', id).execute()
+  })
+  return (await getSubmission(db, id)).stage
+}

@@ -1,0 +1,114 @@
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { BUILT_IN_HARNESSES } from '../../core/config/fields.ts'
+import { requiredVariables } from '../../core/config/mcp.ts'
+import { decodeText, parseConfig } from '../../core/config/parse.ts'
+import { promptFiles, rolesOf } from '../../core/config/roles.ts'
+import { BRIEF_FILE, CONFIG_FILE, type Config, type FileConfig } from '../../core/config/schema.ts'
+import type { Environment } from '../../core/environment.ts'
+import { messageOf, PawlError } from '../../core/errors.ts'
+import { PILOOP_CONFIG } from '../../core/piloop.ts'
+import { within } from '../../core/protection.ts'
+import { projectNameFor } from '../../core/repository-name.ts'
+import type { Survey } from '../../core/survey.ts'
+import { findExecutable } from '../agents/harnesses/executable.ts'
+import { environmentToSave } from '../caller-environment.ts'
+import { filesIn } from '../git/commits.ts'
+import type { Home } from '../home.ts'
+import { surveyProtection } from './evaluator-files.ts'
+import type { Findings } from './findings.ts'
+import { surveyLinks } from './links.ts'
+import { checkoutProblems, openRepository } from './repository.ts'
+
+export interface Surveyed {
+  readonly config: Config
+  /** Whether the config gives the name, or the folder does. */
+  readonly named: boolean
+  readonly survey: Survey
+  readonly environment: Environment
+  readonly warnings: readonly string[]
+}
+
+export function configFileIn(root: string): string | undefined {
+  return [CONFIG_FILE, PILOOP_CONFIG].find((file) => existsSync(join(root, file)))
+}
+
+const LARGEST_FILE_MB = 1
+
+function readInside(root: string, file: string): Buffer {
+  const stat = statSync(join(root, file), { throwIfNoEntry: false })
+  if (!stat?.isFile())
+    throw new PawlError(`${file} is not a file in ${root}.\nCreate it, or correct its path in the config.`)
+  if (!within(realpathSync(join(root, file)), root))
+    throw new PawlError(`${file} leads out of the repository.\nPut the file itself there.`)
+  if (stat.size > LARGEST_FILE_MB * 2 ** 20)
+    throw new PawlError(`${file} is larger than ${LARGEST_FILE_MB} MB.\nShorten it.`)
+  return readFileSync(join(root, file))
+}
+
+function readTexts(root: string, files: readonly string[], findings: Findings): Record<string, string> {
+  const texts: Record<string, string> = {}
+  for (const file of files) {
+    try {
+      texts[file] = decodeText(file, readInside(root, file))
+    } catch (error) {
+      findings.problems.push(messageOf(error))
+    }
+  }
+  return texts
+}
+
+async function installedHarnesses(env: Environment): Promise<string[]> {
+  const paths = await Promise.all(BUILT_IN_HARNESSES.map((name) => findExecutable(name, env)))
+  return BUILT_IN_HARNESSES.filter((_, index) => paths[index])
+}
+
+function withHarness(config: FileConfig, harness: string): FileConfig {
+  const known = [...BUILT_IN_HARNESSES, ...Object.keys(config.harness)]
+  if (!known.includes(harness))
+    throw new PawlError(`There is no harness "${harness}".\nUse one of ${known.join(', ')}.`)
+  const roles = Object.entries(config.roles).map(([name, role]) => [name, { ...role, harnesses: undefined }])
+  return { ...config, harnesses: [harness], roles: Object.fromEntries(roles) }
+}
+
+function checkMachine(config: Config, env: Environment, { problems }: Findings): void {
+  for (const name of new Set(requiredVariables(config).filter((each) => env[each] === undefined)))
+    problems.push(`The config needs the variable ${name}, which is not set.\nExport it, then run this command again.`)
+  const usesCodex = rolesOf(config).some(({ harnesses }) => harnesses.includes('codex')) && !config.harness.codex
+  if (config.stop.max_usd !== undefined && usesCodex)
+    problems.push(
+      'stop.max_usd cannot bound codex, which reports no dollars.\nUse max_tokens, or take codex out of `harnesses`.',
+    )
+}
+
+function refuse(problems: readonly string[]): never {
+  throw new PawlError(problems.join('\n\n'))
+}
+
+/** Reads and checks a project's files. It starts nothing, and reports all problems at once. */
+export async function surveyProject(
+  home: Home,
+  root: string,
+  configFile: string,
+  options: { commit: string; harness?: string },
+): Promise<Surveyed> {
+  const parsed = parseConfig(configFile, readInside(root, configFile))
+  const findings: Findings = { problems: [...parsed.problems], warnings: [...parsed.warnings] }
+  if (!parsed.config) refuse(findings.problems)
+  const file = options.harness ? withHarness(parsed.config, options.harness.toLowerCase()) : parsed.config
+  const repository = await openRepository(root, options.commit)
+  const environment = environmentToSave(home, repository, requiredVariables(file))
+  const harnesses = file.harnesses ?? (await installedHarnesses(environment))
+  const config: Config = { ...file, name: file.name ?? projectNameFor(basename(root)), harnesses }
+  checkMachine(config, environment, findings)
+  findings.problems.push(...(await checkoutProblems(repository, options.commit)))
+
+  const tracked = await filesIn(repository, options.commit)
+  const texts = readTexts(root, [BRIEF_FILE, ...promptFiles(config)], findings)
+  const links = surveyLinks(root, config, configFile, tracked, findings)
+  const always = [...new Set([CONFIG_FILE, configFile, ...Object.keys(texts), ...links.agentLinks, ...config.copy])]
+  const protection = await surveyProtection(repository, config, always, tracked, findings)
+  if (findings.problems.length > 0) refuse(findings.problems)
+  const survey: Survey = { repository, configFile, texts, protection, deletedEvaluatorFiles: [], ...links }
+  return { config, named: file.name !== undefined, survey, environment, warnings: findings.warnings }
+}

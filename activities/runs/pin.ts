@@ -1,0 +1,68 @@
+import { type RunOutcome, runResult } from '../../core/ending.ts'
+import { addCandidate } from '../../db/candidates.ts'
+import { hasFinding } from '../../db/comments.ts'
+import type { Db } from '../../db/database.ts'
+import { getProject, withProjectLocked } from '../../db/projects.ts'
+import { closeRunIfJudged, getRun } from '../../db/runs.ts'
+import { submissionsOfRun } from '../../db/submissions.ts'
+import type { Run, Worker } from '../../db/tables.ts'
+import { actorOf, closeWorker } from '../../db/workers.ts'
+import { releaseWorktree } from '../agents/assignment.ts'
+import { factsOf } from '../agents/supervise.ts'
+import type { Context } from '../context.ts'
+import { type Gathered, gatherWork } from './gather.ts'
+
+export interface Pinned {
+  readonly submissionId: number
+  readonly candidateId: number
+}
+
+async function recordWork(tx: Db, run: Run, worker: Worker, work: readonly Gathered[]): Promise<void> {
+  const { project_id, id: run_id, track, branch } = run
+  let parent_id = run.base_candidate_id
+  let recovered_id: number | null = null
+  for (const { commit, origin } of work) {
+    parent_id = (await addCandidate(tx, commit, { project_id, run_id, parent_id, origin })).id
+    if (origin === 'recovered') recovered_id = parent_id
+    if (origin !== 'run') continue
+    const submission = { project_id, run_id, track, branch, candidate_id: parent_id, commit_sha: commit.sha }
+    await tx
+      .insertInto('submissions')
+      .values({ ...submission, kind: 'commit', stage: 'screen' })
+      .execute()
+  }
+  const { ending, outcome, counts, error } = runResult({
+    ...factsOf(worker),
+    committed: work.some(({ origin }) => origin !== 'recovered'),
+    leftChanges: recovered_id !== null,
+    leftFinding: await hasFinding(tx, actorOf(worker)),
+  })
+  await tx.updateTable('runs').set({ outcome, counts, error, recovered_id }).where('id', '=', run_id).execute()
+  await closeWorker(tx, worker.id, ending, error)
+}
+
+/** Turns an ended agent's commits into candidates, and frees its slot and worktree. Gives those to judge, oldest first. */
+export async function pinCommits(ctx: Context, runId: number): Promise<Pinned[]> {
+  const { db } = ctx
+  const run = await getRun(db, runId)
+  const project = await getProject(db, run.project_id)
+  const worker = await db.selectFrom('workers').selectAll().where('run_id', '=', runId).executeTakeFirstOrThrow()
+  if (!run.outcome) {
+    if (!worker.ending) throw new Error(`The agent of run ${runId} has not ended`)
+    const work = await gatherWork(ctx, project, run, worker)
+    await withProjectLocked(db, project.id, async (tx) => {
+      if (!(await getRun(tx, runId)).outcome) await recordWork(tx, run, worker, work)
+    })
+  }
+  releaseWorktree(ctx, project, worker)
+  return (await submissionsOfRun(db, runId)).map(({ id, candidate_id }) => ({
+    submissionId: id,
+    candidateId: candidate_id,
+  }))
+}
+
+/** Gives the run's status, which is still `running` while a commit lacks its verdict. */
+export async function closeRun({ db }: Context, runId: number): Promise<RunOutcome | 'queued' | 'running'> {
+  const { project_id } = await getRun(db, runId)
+  return withProjectLocked(db, project_id, async (tx) => (await closeRunIfJudged(tx, runId)).status)
+}

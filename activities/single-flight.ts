@@ -1,0 +1,8 @@
+const inFlight: Map<string, Promise<unknown>> = new Map()
+
+/** Callers with the same key share one execution. Two attempts of an activity may overlap. */
+export function singleFlight<T>(key: string, work: () => Promise<T>): Promise<T> {
+  const flight = inFlight.get(key) ?? work().finally(() => inFlight.delete(key))
+  inFlight.set(key, flight)
+  return flight as Promise<T>
+}

@@ -1,0 +1,81 @@
+import { appendFileSync, existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { type LoggedCommit, logCommits } from '../git/commits.ts'
+import { type GitPlace, git } from '../git/git.ts'
+import { stageEverything } from '../git/snapshot.ts'
+import { type GitFolder, writeGitFolder } from './git-folder.ts'
+import type { Worktree } from './pool.ts'
+
+export interface Harvest {
+  /** Where these objects can be read. */
+  readonly place: GitPlace
+  /** Oldest first. */
+  readonly commits: readonly LoggedCommit[]
+  /** The commit that the agent's files stand on. */
+  readonly tip: string
+  /** The tree of its files, if they differ from the tip's. */
+  readonly uncommitted: string | null
+}
+
+/** An agent that merges some long branch must not queue an evaluation for each of its commits. */
+const MOST_COMMITS = 100
+
+/** An agent may have put anything in its git folder, such as a pipe that would block the reader. */
+function readPlainFile(path: string): string | undefined {
+  try {
+    const stat = lstatSync(path)
+    return stat.isFile() && stat.size < 2 ** 24 ? readFileSync(path, 'utf8') : undefined
+  } catch {
+    return undefined
+  }
+}
+
+export function objectsOf(tree: string): string {
+  return join(tree, '.git', 'objects')
+}
+
+/** Read from the files, because running git in the agent's git folder would obey the agent's config. */
+function readRefs(gitDir: string): { head: string | undefined; branches: string[]; rebasing: boolean } {
+  const read = (...path: string[]): string | undefined => readPlainFile(join(gitDir, ...path))?.trim()
+  const packed = (read('packed-refs') ?? '').matchAll(/^(\w+) refs\/heads\/(.+)$/gm)
+  const branches = new Map([...packed].map(([, sha = '', name = '']) => [name, sha]))
+  const heads = join(gitDir, 'refs', 'heads')
+  for (const name of existsSync(heads) ? readdirSync(heads, { recursive: true, encoding: 'utf8' }) : []) {
+    const sha = read('refs', 'heads', name)
+    if (sha) branches.set(name, sha)
+  }
+  const beforeRebase = read('rebase-merge', 'orig-head') ?? read('rebase-apply', 'orig-head')
+  const head = beforeRebase ?? read('HEAD')
+  const branch = head?.match(/^ref: refs\/heads\/(.+)/)?.[1]
+  return { head: branch ? branches.get(branch) : head, branches: [...branches.values()], rebasing: !!beforeRebase }
+}
+
+async function commitsAmong(place: GitPlace, names: readonly (string | undefined)[]): Promise<string[]> {
+  const shas = names.filter((name) => /^[0-9a-f]{40,64}$/.test(name ?? ''))
+  const found = await git(place, ['cat-file', '--batch-check'], shas.join('\n'))
+  return [...found.matchAll(/^(\w+) commit /gm)].map(([, sha = '']) => sha)
+}
+
+/** The tree that `git add -A` would make of the files. */
+export async function snapshotFiles(place: GitPlace, tip: string): Promise<string> {
+  await stageEverything(place, tip)
+  return git(place, ['write-tree'])
+}
+
+/** What an agent made in its worktree, on whichever branch. `start` is how the worktree was handed over. */
+export async function harvest(worktree: Worktree, start: GitFolder): Promise<Harvest> {
+  const place = { gitDir: worktree.gitDir, workTree: worktree.tree }
+  if (!existsSync(worktree.tree)) return { place, commits: [], tip: start.commit, uncommitted: null }
+  writeGitFolder(worktree.gitDir, { ...start, index: worktree.index })
+  appendFileSync(join(worktree.gitDir, 'objects/info/alternates'), `${objectsOf(worktree.tree)}\n`)
+  const { head, branches, rebasing } = readRefs(join(worktree.tree, '.git'))
+  const tips = await commitsAmong(place, [head, ...branches])
+  const tip = head && tips.includes(head) ? head : start.commit
+  const range = [tip, ...tips, `^${start.commit}`]
+  const commits = await logCommits(place, ['--first-parent', '--date-order', '--reverse', `-${MOST_COMMITS}`, ...range])
+  // In the middle of a rebase, the files are git's half-done work and not the agent's.
+  if (rebasing) return { place, commits, tip, uncommitted: null }
+  const files = await snapshotFiles(place, tip)
+  const unchanged = files === (await git(place, ['rev-parse', `${tip}^{tree}`]))
+  return { place, commits, tip, uncommitted: unchanged ? null : files }
+}

@@ -1,0 +1,53 @@
+import { text } from 'node:stream/consumers'
+import { Args, Errors, Flags } from '@oclif/core'
+import { splitProjectArgument } from '../core/piloop.ts'
+
+export const jsonFlag = { json: Flags.boolean({ summary: 'Print JSON.' }) }
+
+export const projectFlag = {
+  project: Flags.string({
+    summary: "The project. Default: the current folder's or agent's, or else the only one.",
+    helpValue: 'NAME',
+  }),
+}
+
+export const harnessFlag = {
+  harness: Flags.string({
+    summary: 'Use this harness for every role, in place of those in the config.',
+    helpValue: 'NAME',
+  }),
+}
+
+export function textArg(description: string) {
+  return Args.string({ description, required: true, ignoreStdin: true })
+}
+
+export function optionalArg(description: string) {
+  return Args.string({ description, ignoreStdin: true })
+}
+
+export function idArg(description: string) {
+  return Args.integer({ description, required: true, ignoreStdin: true, min: 1, max: 2 ** 31 - 1 })
+}
+
+export function usageError(message: string): Error {
+  return new Errors.CLIError(message, { exit: 2 })
+}
+
+/** `-` stands for stdin. */
+export async function longText<T extends string | undefined>(value: T): Promise<T | string> {
+  if (value !== '-') return value
+  if (process.stdin.readableEnded) throw usageError('Only one text can come from stdin.')
+  return (await text(process.stdin)).trim()
+}
+
+/** For a command that is not `strict`, and takes the project's name before its `own` arguments. */
+export function withProjectFirst(
+  parsed: { argv: unknown[]; flags: { project?: string | undefined } },
+  own: number,
+): { project: string | undefined; rest: readonly string[] } {
+  const { project, rest } = splitProjectArgument(parsed.argv.map(String), own)
+  if (rest.length > own)
+    throw usageError(`Too many arguments: ${parsed.argv.join(' ')}\nPut a text that has spaces in quotes.`)
+  return { project: project ?? parsed.flags.project, rest }
+}

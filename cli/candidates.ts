@@ -1,0 +1,71 @@
+import type { Insertable } from 'kysely'
+import { describeScore } from '../core/describe.ts'
+import { duration } from '../core/text.ts'
+import type { Db } from '../db/database.ts'
+import { getProject } from '../db/projects.ts'
+import { getSubmission } from '../db/submissions.ts'
+import type { Candidate, Submission, Tables } from '../db/tables.ts'
+import { requireCandidate } from './lookup.ts'
+import { facts, print, printJson, table } from './print/output.ts'
+import type { Session } from './session.ts'
+import { waitFor } from './wait.ts'
+
+type Request = Omit<Insertable<Tables['submissions']>, 'project_id' | 'candidate_id'>
+
+/** Hands a request to the trunk, and waits until it is settled. */
+export async function submit(session: Session, candidate: Candidate, request: Request): Promise<Submission> {
+  const db = await session.db()
+  await session.daemon()
+  const values = { ...request, project_id: candidate.project_id, candidate_id: candidate.id }
+  const { id } = await db.insertInto('submissions').values(values).returning('id').executeTakeFirstOrThrow()
+  return waitFor(session, async () => [await getSubmission(db, id)].find(({ stage }) => stage === 'settled'))
+}
+
+/** The latest that put the candidate up for a verdict, or merged into it. */
+export function lastSubmission(db: Db, candidateId: number): Promise<Submission | undefined> {
+  return db
+    .selectFrom('submissions')
+    .selectAll()
+    .where('kind', '=', 'commit')
+    .where((eb) => eb.or({ candidate_id: candidateId, merge_id: candidateId }))
+    .orderBy('id', 'desc')
+    .executeTakeFirst()
+}
+
+export async function reportCandidate(db: Db, id: number, asJson: boolean): Promise<void> {
+  const candidate = await requireCandidate(db, id)
+  const { config, head_id } = await getProject(db, candidate.project_id)
+  const measurements = await db
+    .selectFrom('measurements')
+    .selectAll()
+    .where('candidate_id', '=', id)
+    .orderBy('id')
+    .execute()
+  const judgements = await db
+    .selectFrom('judgements')
+    .selectAll()
+    .where('candidate_id', '=', id)
+    .orderBy('id')
+    .execute()
+  if (asJson) return printJson({ ...candidate, head: id === head_id, measurements, judgements })
+  const { verdict, cause, verdict_reason, origin, run_id, parent_id } = candidate
+  const measured = measurements.map((each) => [
+    `evaluator ${each.evaluator_id}`,
+    each.purpose,
+    duration(each.seconds),
+    each.error ?? describeScore(config, each.metrics),
+  ])
+  const judged = judgements.map((each) => [each.bar_id ? `against ${each.bar_id}` : '', each.verdict, each.reason])
+  print(`Candidate ${id}${id === head_id ? ', the head' : ''}: ${candidate.summary}`, 'bold')
+  print(
+    facts({
+      Verdict: cause ? `${verdict} (${cause}). ${verdict_reason}` : verdict,
+      Commit: candidate.commit_sha,
+      Origin: [origin, run_id && `run ${run_id}`, parent_id && `after candidate ${parent_id}`]
+        .filter(Boolean)
+        .join(', '),
+      Measured: table(measured, 160),
+      Judged: judged.length > 1 && table(judged, 160),
+    }),
+  )
+}

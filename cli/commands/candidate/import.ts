@@ -1,0 +1,54 @@
+import { Flags } from '@oclif/core'
+import { readCommit, updateRefs } from '../../../activities/git/commits.ts'
+import { resolveCommit } from '../../../activities/register/repository.ts'
+import { pawlRef } from '../../../core/refs.ts'
+import { primaryOf } from '../../../core/verdict/rules.ts'
+import { addCandidate } from '../../../db/candidates.ts'
+import { withProjectLocked } from '../../../db/projects.ts'
+import { jsonFlag, projectFlag, textArg, usageError } from '../../arguments.ts'
+import { reportCandidate, submit } from '../../candidates.ts'
+import { PawlCommand } from '../../command.ts'
+import { chooseProject } from '../../project.ts'
+
+export default class CandidateImport extends PawlCommand {
+  static override summary = 'Measure a commit of your own, and judge it against the head.'
+  static override description =
+    'If it wins it becomes the head. Either way, ideas can then be pinned to it with --base.'
+  static override examples = ['pawl candidate import my-branch']
+  static override args = { ref: textArg('A branch, tag or commit.') }
+  static override flags = {
+    track: Flags.string({ summary: 'The track to judge it on. Default: the first.' }),
+    branch: Flags.boolean({ summary: 'Leave the head where it is, also if the commit wins.' }),
+    ...projectFlag,
+    ...jsonFlag,
+  }
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(CandidateImport)
+    this.session.refuseAgents()
+    const db = await this.session.db()
+    const { id, name, path, config, survey } = await chooseProject(db, flags.project)
+    if (flags.track && !Object.hasOwn(config.tracks, flags.track))
+      throw usageError(`${name} has no track "${flags.track}".`)
+    const commit = await readCommit(survey.repository, await resolveCommit(path, args.ref))
+    const { candidate, head_id } = await withProjectLocked(db, id, async (tx, { head_id }) => {
+      const added = await addCandidate(tx, commit, {
+        project_id: id,
+        run_id: null,
+        parent_id: head_id,
+        origin: 'reference',
+      })
+      await updateRefs(survey.repository, { [pawlRef(name, 'imports', added.id)]: added.commit_sha })
+      return { candidate: added, head_id }
+    })
+    const track = primaryOf(config, flags.track).track
+    await submit(this.session, candidate, {
+      kind: 'commit',
+      stage: 'screen',
+      bar_id: head_id,
+      track,
+      branch: flags.branch,
+    })
+    await reportCandidate(db, candidate.id, flags.json)
+  }
+}

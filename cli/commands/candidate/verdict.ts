@@ -1,0 +1,54 @@
+import { Args, Flags } from '@oclif/core'
+import type { Verdict } from '../../../core/verdict/verdict.ts'
+import { json } from '../../../db/database.ts'
+import { idArg, jsonFlag, longText } from '../../arguments.ts'
+import { lastSubmission, reportCandidate, submit } from '../../candidates.ts'
+import { PawlCommand } from '../../command.ts'
+import { requireCandidate } from '../../lookup.ts'
+import { warn } from '../../print/output.ts'
+
+export default class CandidateVerdict extends PawlCommand {
+  static override summary = 'Set a verdict yourself. Pawl never overwrites it.'
+  static override description =
+    'A keep brings the change into the head, merged if need be. Any other verdict on the head moves it back to the keep before.'
+  static override examples = ['pawl candidate verdict 7 discard --reason "It special-cases the test input"']
+  static override args = {
+    id: idArg('The candidate.'),
+    verdict: Args.string({
+      description: 'The verdict.',
+      options: ['keep', 'interesting', 'discard', 'crash'],
+      required: true,
+      ignoreStdin: true,
+    }),
+  }
+  static override flags = { reason: Flags.string({ summary: 'Why.' }), ...jsonFlag }
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(CandidateVerdict)
+    this.session.refuseAgents()
+    const db = await this.session.db()
+    const candidate = await requireCandidate(db, args.id)
+    const { actor } = this.session
+    const ruling = {
+      verdict: args.verdict as Verdict,
+      reason: (await longText(flags.reason)) ?? `Set by ${actor}.`,
+      by: actor,
+    }
+    const track = (await lastSubmission(db, candidate.id))?.track
+    const { redo_idea_id } = await submit(this.session, candidate, {
+      kind: 'ruling',
+      stage: 'trunk',
+      ruling: json(ruling),
+      track,
+    })
+    if (redo_idea_id) warn(`It conflicts with the head, which stays. Idea ${redo_idea_id} redoes it there.`)
+    const onLine = db
+      .selectFrom('heads')
+      .select('id')
+      .where('candidate_id', '=', candidate.id)
+      .where('dropped', '=', false)
+    if (ruling.verdict !== 'keep' && (await onLine.executeTakeFirst()))
+      warn('Its change is still in the head, because it is the baseline or later keeps build on it.')
+    await reportCandidate(db, candidate.id, flags.json)
+  }
+}

@@ -1,0 +1,42 @@
+import { stageEverything, treeFromDisk } from '../../activities/git/snapshot.ts'
+import { findRoot } from '../../activities/register/repository.ts'
+import { describeScore } from '../../core/describe.ts'
+import { PawlError } from '../../core/errors.ts'
+import { duration } from '../../core/text.ts'
+import { scoreOf } from '../../db/measurements.ts'
+import type { Project } from '../../db/tables.ts'
+import { collectTrial, requestTrial } from '../../db/trials.ts'
+import { isAgent } from '../../worker/ledger.ts'
+import { jsonFlag, projectFlag } from '../arguments.ts'
+import { PawlCommand } from '../command.ts'
+import { print, printJson } from '../print/output.ts'
+import { chooseProject } from '../project.ts'
+import { waitFor } from '../wait.ts'
+
+export default class Eval extends PawlCommand {
+  static override summary = 'Score the current files as a trial, which makes no candidate and gets no verdict.'
+  static override description =
+    'It waits in the evaluation queue. Called again after an interruption, it waits for the same trial.'
+  static override examples = ['pawl eval']
+  static override flags = { ...projectFlag, ...jsonFlag }
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Eval)
+    const db = await this.session.db()
+    const project = await chooseProject(db, flags.project)
+    const tree = await treeFromDisk(await this.filesOf(project), (place) => stageEverything(place, 'HEAD'))
+    if (!isAgent()) await this.session.daemon()
+    const id = await requestTrial(db, project, tree)
+    const { metrics, error, seconds } = await waitFor(this.session, () => collectTrial(db, id))
+    const head = await scoreOf(db, project.evaluator_id, project.head_id)
+    if (flags.json) printJson({ id, metrics, error, seconds, head })
+    if (error) throw new PawlError(error)
+    if (flags.json) return
+    for (const { name } of project.config.metrics) print(`METRIC ${name}=${metrics?.[name]}`)
+    print(`It took ${duration(seconds ?? 0)}. The head has ${describeScore(project.config, head)}.`)
+  }
+
+  private async filesOf(project: Project): Promise<string> {
+    return isAgent() ? findRoot(process.cwd()) : project.path
+  }
+}

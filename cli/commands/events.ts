@@ -1,0 +1,43 @@
+import { Flags } from '@oclif/core'
+import { cursorNow, eventsSince, eventsUpTo } from '../../db/events.ts'
+import type { Event } from '../../db/tables.ts'
+import { jsonFlag, projectFlag } from '../arguments.ts'
+import { PawlCommand } from '../command.ts'
+import { printEvent } from '../print/events.ts'
+import { printJson } from '../print/output.ts'
+import { chooseProject } from '../project.ts'
+import { waitFor } from '../wait.ts'
+
+function withoutTransaction({ xid: _, ...event }: Event): Omit<Event, 'xid'> {
+  return event
+}
+
+export default class Events extends PawlCommand {
+  static override summary = "Print a project's latest events."
+  static override description = 'With --json it prints an array, or with --follow too, one object a line.'
+  static override examples = ['pawl events --follow']
+  static override flags = {
+    follow: Flags.boolean({ char: 'f', summary: 'Go on printing new ones.' }),
+    limit: Flags.integer({ summary: 'How many earlier events to print.', default: 50, min: 0 }),
+    ...projectFlag,
+    ...jsonFlag,
+  }
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Events)
+    const db = await this.session.db()
+    const { id } = await chooseProject(db, flags.project)
+    let cursor = await cursorNow(db)
+    const earlier = await eventsUpTo(db, id, cursor, flags.limit)
+    if (flags.json && !flags.follow) return printJson(earlier.map(withoutTransaction))
+    const show = (event: Event): void => (flags.json ? printJson(withoutTransaction(event), 0) : printEvent(event))
+    earlier.forEach(show)
+    if (!flags.follow) return
+    const showNew = async (): Promise<undefined> => {
+      const news = await eventsSince(db, id, cursor)
+      news.events.forEach(show)
+      cursor = news.cursor
+    }
+    await waitFor(this.session, showNew, false)
+  }
+}

@@ -1,0 +1,60 @@
+import { Flags } from '@oclif/core'
+import { inTransaction } from '../../../db/database.ts'
+import { jsonFlag, longText, projectFlag, textArg, withProjectFirst } from '../../arguments.ts'
+import { PawlCommand } from '../../command.ts'
+import { ideaFields, ideaFlags, reportIdea, requireTitle } from '../../ideas.ts'
+import { chooseProject } from '../../project.ts'
+
+export default class IdeaAdd extends PawlCommand {
+  static override summary = 'File an idea for a worker to try.'
+  static override examples = ['pawl idea add "Cache the parser" --hypothesis "It runs once a line" --family caching']
+  static override strict = false
+  static override args = { title: textArg("The title. The project's name may come before it.") }
+  static override flags = {
+    ...ideaFlags,
+    after: Flags.integer({
+      summary: 'Wait until this idea is done.',
+      helpValue: 'ID',
+      multiple: true,
+      multipleNonGreedy: true,
+      delimiter: ',',
+    }),
+    supersedes: Flags.integer({
+      summary: 'Replace this idea, which then does not run.',
+      helpValue: 'ID',
+      multiple: true,
+      multipleNonGreedy: true,
+      delimiter: ',',
+    }),
+    proposed: Flags.boolean({ summary: 'Hold it back until `pawl idea develop`.' }),
+    ...projectFlag,
+    ...jsonFlag,
+  }
+
+  async run(): Promise<void> {
+    const parsed = await this.parse(IdeaAdd)
+    const { flags } = parsed
+    const { project, rest } = withProjectFirst(parsed, 1)
+    const title = requireTitle(await longText(rest[0]))
+    const db = await this.session.db()
+    const status = flags.proposed ? 'proposed' : 'ready'
+    const values = {
+      ...(await ideaFields(flags)),
+      project_id: (await chooseProject(db, project)).id,
+      title,
+      created_by: this.session.actor,
+    }
+    const idea = await inTransaction(db, async (tx) => {
+      const row = await tx
+        .insertInto('ideas')
+        .values({ ...values, status })
+        .returningAll()
+        .executeTakeFirstOrThrow()
+      for (const kind of ['after', 'supersedes'] as const)
+        for (const target_id of new Set(flags[kind]))
+          await tx.insertInto('idea_links').values({ idea_id: row.id, target_id, kind }).execute()
+      return row
+    })
+    reportIdea(idea, flags.json)
+  }
+}

@@ -1,0 +1,50 @@
+import { createReadStream, existsSync } from 'node:fs'
+import { StringDecoder } from 'node:string_decoder'
+import { Flags } from '@oclif/core'
+import { agentFolder } from '../../activities/agents/assignment.ts'
+import { jobFile } from '../../activities/processes/job-files.ts'
+import { printable } from '../../core/text.ts'
+import { getWorker } from '../../db/workers.ts'
+import { textArg } from '../arguments.ts'
+import { PawlCommand } from '../command.ts'
+import { requireAgent } from '../lookup.ts'
+import { tell } from '../print/output.ts'
+import { waitFor } from '../wait.ts'
+
+/** Gives a function that copies what the file has gained since the last call. */
+function follower(path: string, to: NodeJS.WriteStream): () => Promise<void> {
+  const decoder = new StringDecoder()
+  let start = 0
+  return async () => {
+    if (!existsSync(path)) return
+    for await (const chunk of createReadStream(path, { start }) as AsyncIterable<Buffer>) {
+      start += chunk.length
+      to.write(printable(decoder.write(chunk)))
+    }
+  }
+}
+
+export default class Logs extends PawlCommand {
+  static override summary = "Print an agent's output."
+  static override examples = ['pawl logs 12', 'pawl logs run-7 --follow']
+  static override args = { id: textArg("An agent's id, as 12 or worker#12, or a run, as run-7.") }
+  static override flags = { follow: Flags.boolean({ char: 'f', summary: 'Go on until the agent ends.' }) }
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(Logs)
+    const db = await this.session.db()
+    const agent = await requireAgent(db, args.id)
+    const folder = agentFolder(this.session.home, agent)
+    const streams = [
+      follower(jobFile(folder, 'stdout.log'), process.stdout),
+      follower(jobFile(folder, 'stderr.log'), process.stderr),
+    ]
+    const catchUp = async (): Promise<{ error: string | null } | undefined> => {
+      const now = await getWorker(db, agent.id)
+      for (const copy of streams) await copy()
+      return now.ended_at || !flags.follow ? now : undefined
+    }
+    const { error } = await waitFor(this.session, catchUp, false)
+    if (error) tell(error)
+  }
+}

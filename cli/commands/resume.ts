@@ -1,0 +1,23 @@
+import { PawlError } from '../../core/errors.ts'
+import { projectFlag } from '../arguments.ts'
+import { startCampaign } from '../campaign.ts'
+import { PawlCommand } from '../command.ts'
+import { print } from '../print/output.ts'
+import { chooseProject } from '../project.ts'
+
+export default class Resume extends PawlCommand {
+  static override summary = 'Go on with a paused campaign.'
+  static override description = 'It also lifts the pause of a harness that kept failing.'
+  static override examples = ['pawl resume']
+  static override flags = projectFlag
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Resume)
+    this.session.refuseAgents()
+    const { id, name, status } = await chooseProject(await this.session.db(), flags.project)
+    if (status === 'ready' || status === 'stopped')
+      throw new PawlError(`${name} is not paused.\n\`pawl run\` starts it.`)
+    await startCampaign(this.session, id)
+    print(`${name} is active.`)
+  }
+}

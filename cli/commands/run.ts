@@ -1,0 +1,35 @@
+import { resolve } from 'node:path'
+import { Flags } from '@oclif/core'
+import { findRoot } from '../../activities/register/repository.ts'
+import { configFileIn } from '../../activities/register/survey.ts'
+import { harnessFlag, optionalArg, projectFlag } from '../arguments.ts'
+import { runCampaign } from '../campaign.ts'
+import { PawlCommand } from '../command.ts'
+import { chooseProject, impliedProject } from '../project.ts'
+
+export default class Run extends PawlCommand {
+  static override summary = 'Start or resume a campaign, and follow it until it stops.'
+  static override description =
+    "Does `init` first, then checks each harness's login and says which account pays. Ctrl-C only detaches."
+  static override examples = ['pawl run', 'pawl run --detach', 'pawl run --harness claude']
+  static override args = { path: optionalArg('The repository. Default: the current folder, or else the only project.') }
+  static override flags = {
+    detach: Flags.boolean({ summary: 'Return as soon as the campaign has started.' }),
+    ...harnessFlag,
+    ...projectFlag,
+  }
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(Run)
+    await runCampaign(this.session, args.path ? resolve(args.path) : await this.folderOf(flags.project), flags)
+  }
+
+  private async folderOf(name: string | undefined): Promise<string> {
+    if (name) return (await chooseProject(await this.session.db(), name)).path
+    const here = process.cwd()
+    const root = await findRoot(here).catch(() => undefined)
+    if (configFileIn(here) || (root && configFileIn(root))) return here
+    const db = await this.session.db()
+    return root ? ((await impliedProject(db))?.path ?? here) : (await chooseProject(db, undefined)).path
+  }
+}

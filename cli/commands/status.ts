@@ -1,0 +1,43 @@
+import { listProjects } from '../../db/projects.ts'
+import { runningDaemon } from '../../worker/daemon-process.ts'
+import { isAgent } from '../../worker/ledger.ts'
+import { runningTemporal } from '../../worker/stack/temporal.ts'
+import { jsonFlag, optionalArg, projectFlag } from '../arguments.ts'
+import { PawlCommand } from '../command.ts'
+import { webUi } from '../links.ts'
+import { print, printJson } from '../print/output.ts'
+import { printStanding } from '../print/standing.ts'
+import { impliedProject } from '../project.ts'
+import { readStanding } from '../standing.ts'
+
+export default class Status extends PawlCommand {
+  static override summary = 'Show the head against the baseline, the budget, the queue and the agents.'
+  static override description = 'Outside any project, it shows them all.'
+  static override examples = ['pawl status', 'pawl status --json']
+  static override args = { project: optionalArg('The project.') }
+  static override flags = { ...projectFlag, ...jsonFlag }
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(Status)
+    const db = await this.session.db()
+    const implied = await impliedProject(db, args.project ?? flags.project)
+    const ui = await webUi(this.session)
+    const projects = implied ? [implied] : await listProjects(db)
+    const shown = await Promise.all(
+      projects.map(async (project) => ({ project, standing: await readStanding(db, project, ui) })),
+    )
+    const pid = runningDaemon(this.session.home)?.pid ?? null
+    const temporal = await runningTemporal(this.session.home)
+    if (flags.json) {
+      const services = { daemon: { pid }, temporal: { address: temporal?.address ?? null, ui: temporal?.ui ?? null } }
+      return printJson({ ...services, projects: shown.map(({ standing }) => standing) })
+    }
+    for (const { project, standing } of shown) {
+      printStanding(project, standing)
+      print()
+    }
+    if (shown.length === 0) print('No project is registered. Run `pawl init` in a repository, or `pawl demo`.')
+    if (!isAgent())
+      print(pid ? `The daemon is running (pid ${pid}).` : 'The daemon is not running. `pawl up` starts it.')
+  }
+}

@@ -1,0 +1,53 @@
+import { Flags, type Interfaces } from '@oclif/core'
+import type { Updateable } from 'kysely'
+import { PawlError } from '../core/errors.ts'
+import { oneLine } from '../core/text.ts'
+import type { Db } from '../db/database.ts'
+import type { Idea, Tables } from '../db/tables.ts'
+import { longText, usageError } from './arguments.ts'
+import { requireIdea } from './lookup.ts'
+import { print, printJson } from './print/output.ts'
+
+export const ideaFlags = {
+  hypothesis: Flags.string({ summary: 'Why it should work, or - for stdin.' }),
+  plan: Flags.string({ summary: 'How to try it, or - for stdin.' }),
+  family: Flags.string({ summary: 'A name that related ideas share.' }),
+  priority: Flags.integer({ summary: 'From 0 (most urgent) to 4. Default: 2.', min: 0, max: 4 }),
+  track: Flags.string({ summary: 'The track that it is judged on. Default: the first.' }),
+  harness: Flags.string({ summary: 'The harness that must run it.' }),
+  base: Flags.integer({ summary: 'Start from this candidate, and not from the head.', helpValue: 'ID' }),
+}
+
+export async function ideaFields(flags: Interfaces.InferredFlags<typeof ideaFlags>) {
+  const { family, priority, track, harness, base } = flags
+  const [hypothesis, plan] = [await longText(flags.hypothesis), await longText(flags.plan)]
+  return { hypothesis, plan, family, priority, track, harness, base_candidate_id: base }
+}
+
+export function requireTitle(title: string | undefined): string {
+  if (!title?.trim()) throw usageError('The text is empty.')
+  return title.trim()
+}
+
+export async function changeIdea(db: Db, id: number, changes: Updateable<Tables['ideas']>): Promise<Idea> {
+  const { status, max_runs } = await requireIdea(db, id)
+  if (status === 'scheduled' || status === 'done')
+    throw new PawlError(
+      `Idea ${id} ${status === 'done' ? 'has run' : 'is running'}, so it cannot change.\nFile a new one with \`pawl idea add\`.`,
+    )
+  const another = status === 'parked' && changes.status === 'ready' ? { max_runs: max_runs + 1 } : {}
+  const update = db
+    .updateTable('ideas')
+    .set({ ...changes, ...another })
+    .where('id', '=', id)
+    .where('status', '=', status)
+  const refused = new PawlError(
+    `Idea ${id} was not changed.\nAn agent may change only a seed of its own project, and only if its role files ideas.`,
+  )
+  return update.returningAll().executeTakeFirstOrThrow(() => refused)
+}
+
+export function reportIdea(idea: Idea, asJson: boolean): void {
+  if (asJson) printJson(idea)
+  else print(`Idea ${idea.id} is ${idea.status === 'seed' ? 'a seed' : idea.status}: ${oneLine(idea.title)}`)
+}

@@ -1,0 +1,96 @@
+import { realpathSync } from 'node:fs'
+import { createWorkspace } from '../../activities/agents/workplace.ts'
+import { saveEnvironment } from '../../activities/caller-environment.ts'
+import { findRoot, ignoredPaths, resolveCommit, uncommittedPaths } from '../../activities/register/repository.ts'
+import { registrationRequest } from '../../activities/register/request.ts'
+import { configFileIn, surveyProject } from '../../activities/register/survey.ts'
+import { BRIEF_FILE, CONFIG_FILE, WORKSPACE } from '../../core/config/schema.ts'
+import { PawlError } from '../../core/errors.ts'
+import { within } from '../../core/protection.ts'
+import type { RegistrationOutcome, RegistrationRequest } from '../../core/registration.ts'
+import type { Survey } from '../../core/survey.ts'
+import { json } from '../../db/database.ts'
+import { getProject } from '../../db/projects.ts'
+import type { Project } from '../../db/tables.ts'
+import { hostName } from '../../worker/host.ts'
+import { tell, warn } from '../print/output.ts'
+import type { Session } from '../session.ts'
+import { waitFor } from '../wait.ts'
+import { writeTemplate } from './scaffold.ts'
+
+export interface InitOptions {
+  readonly baseline?: string | undefined
+  readonly harness?: string | undefined
+}
+
+export type Initialised =
+  | { readonly kind: 'templates'; readonly root: string; readonly files: readonly string[] }
+  | { readonly kind: 'registered'; readonly project: Project; readonly newEvaluator: boolean }
+
+function listed(paths: readonly string[]): string {
+  return paths.slice(0, 8).join(', ') + (paths.length > 8 ? ` and ${paths.length - 8} more` : '')
+}
+
+/** Those that Pawl takes from the disk are not among them. */
+async function changesLeftOut({ repository, protection }: Survey): Promise<string[]> {
+  const taken = [...protection.always, ...protection.files]
+  return (await uncommittedPaths(repository)).filter((path) => !taken.some((each) => within(path, each)))
+}
+
+async function baselineFailure({ survey, baseline }: RegistrationRequest, error: string): Promise<PawlError> {
+  const shared = survey.protection.always
+  const ignored = (await ignoredPaths(survey.repository)).filter((path) => !shared.some((each) => within(path, each)))
+  const hint =
+    ignored.length > 0
+      ? ` It has none of these git-ignored paths: ${listed(ignored)}. List those that it needs in \`link\` or \`copy\`.`
+      : ''
+  return new PawlError(
+    `The baseline (${baseline.sha.slice(0, 10)}) has no valid measurement, so nothing was registered or changed.\n${error}\n` +
+      `Mend the evaluate command so that it works in a clean worktree of that commit.${hint}`,
+  )
+}
+
+async function submit(session: Session, request: RegistrationRequest): Promise<RegistrationOutcome> {
+  const db = await session.db()
+  await session.daemon()
+  const values = { host: hostName(session.home), request: json(request) }
+  const { id } = await db.insertInto('registrations').values(values).returning('id').executeTakeFirstOrThrow()
+  if (request.restart) tell(`Measuring the baseline, ${request.baseline.sha.slice(0, 10)} ...`)
+  const row = db.selectFrom('registrations').select('outcome').where('id', '=', id)
+  return waitFor(session, async () => (await row.executeTakeFirstOrThrow()).outcome ?? undefined)
+}
+
+export async function initialise(session: Session, folder: string, options: InitOptions): Promise<Initialised> {
+  session.refuseAgents()
+  const root = await findRoot(folder)
+  if (realpathSync(folder) !== root && configFileIn(folder))
+    throw new PawlError(
+      `${folder} has a config, but is inside the repository ${root}.\nMove the config to that root, or run \`git init\` here and commit.`,
+    )
+  const commit = await resolveCommit(root, options.baseline ?? 'HEAD')
+  const configFile = configFileIn(root)
+  if (!configFile)
+    return { kind: 'templates', root, files: [CONFIG_FILE, BRIEF_FILE].filter((file) => writeTemplate(root, file)) }
+  if (writeTemplate(root, BRIEF_FILE))
+    warn(`There was no ${BRIEF_FILE}, so Pawl wrote an empty one. Tell the agents there what the project is for.`)
+
+  const surveyed = await surveyProject(session.home, root, configFile, { commit, harness: options.harness })
+  for (const warning of surveyed.warnings) warn(warning)
+  const request = await registrationRequest(await session.db(), surveyed, commit, options.baseline !== undefined)
+  const changes = request.restart ? await changesLeftOut(request.survey) : []
+  if (changes.length > 0) warn(`Uncommitted changes are not in the baseline: ${listed(changes)}.`)
+  if (!request.restart && commit !== request.baseline.sha)
+    tell(
+      `The baseline stays ${request.baseline.sha.slice(0, 10)}. To start again from your HEAD, run \`pawl init --baseline HEAD\`.`,
+    )
+  if (request.survey.agentLinks.includes(WORKSPACE)) createWorkspace(root)
+  saveEnvironment(session.home, request.survey.repository, surveyed.environment)
+
+  const outcome = await submit(session, request)
+  if (outcome.kind === 'failed') throw await baselineFailure(request, outcome.error)
+  return {
+    kind: 'registered',
+    project: await getProject(await session.db(), outcome.projectId),
+    newEvaluator: outcome.newEvaluator,
+  }
+}

@@ -1,0 +1,80 @@
+import type { Metrics } from '../core/evaluation/output-scanner.ts'
+import { agentWorkflowName } from '../core/temporal-names.ts'
+import type { Db } from '../db/database.ts'
+import { headLine } from '../db/heads.ts'
+import { countIdeas } from '../db/ideas.ts'
+import { scoresOf } from '../db/measurements.ts'
+import { readProgress } from '../db/progress.ts'
+import type { Candidate, Project } from '../db/tables.ts'
+import type { WebUi } from './links.ts'
+
+interface Scored {
+  readonly id: number
+  readonly commit: string
+  readonly metrics: Metrics | null
+}
+
+/** One entry of `projects[]` in `pawl status --json`. */
+export type Standing = Awaited<ReturnType<typeof readStanding>>
+
+function readAgents(db: Db, projectId: number) {
+  return db
+    .selectFrom('workers')
+    .leftJoin('runs', 'runs.id', 'run_id')
+    .leftJoin('ideas', 'ideas.id', 'idea_id')
+    .select([
+      'workers.id',
+      'kind',
+      'state',
+      'workers.harness',
+      'run_id',
+      'idea_id',
+      'title',
+      'reason',
+      'workers.started_at',
+    ])
+    .where('workers.project_id', '=', projectId)
+    .where('ended_at', 'is', null)
+    .orderBy('workers.id')
+    .execute()
+}
+
+export async function readStanding(db: Db, project: Project, ui?: WebUi) {
+  const { id, name, path, status, stopped_reason, waiting_for, config } = project
+  const line = await headLine(db, id)
+  const ends = [line[0], line.at(-1)] as [Candidate, Candidate]
+  const scores = await scoresOf(
+    db,
+    project.evaluator_id,
+    ends.map((each) => each.id),
+  )
+  const scored = (each: Candidate): Scored => ({
+    id: each.id,
+    commit: each.commit_sha,
+    metrics: scores.get(each.id) ?? null,
+  })
+  const { runs, openRuns, tokens, usd, activeSeconds } = await readProgress(db, project)
+  const inbox = db
+    .selectFrom('comments')
+    .where('project_id', '=', id)
+    .where('priority', 'is not', null)
+    .where('acked_at', 'is', null)
+  const agents = await readAgents(db, id)
+  return {
+    id,
+    name,
+    path,
+    status,
+    stopped_reason,
+    waiting_for,
+    baseline: scored(ends[0]),
+    head: scored(ends[1]),
+    keeps: line.length - 1,
+    spent: { runs, open_runs: openRuns, tokens, usd, hours: activeSeconds / 3600 },
+    stop: config.stop,
+    ideas: await countIdeas(db, id),
+    agents: agents.map((agent) => ({ ...agent, ui: ui?.workflow(name, agentWorkflowName(agent)) ?? null })),
+    inbox: (await inbox.select((eb) => eb.fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count,
+    ui: ui?.project(name) ?? null,
+  }
+}

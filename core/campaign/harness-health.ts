@@ -1,0 +1,45 @@
+import type { Ending } from '../ending.ts'
+import { backoff, MINUTE, SECOND } from './backoff.ts'
+
+export interface EndedAgent {
+  readonly role: string
+  readonly harness: string
+  readonly ending: Ending
+  readonly error: string | null
+  readonly endedAt: number
+}
+
+/** A harness that keeps failing through no fault of its agents. After `until`, one agent at a time tries it. */
+export interface Trouble {
+  readonly kind: 'provider' | 'start'
+  readonly harness: string
+  readonly error: string
+  readonly until: number
+}
+
+const DEATHS_TO_PAUSE = 3
+const PAUSE = { first: 30 * SECOND, factor: 2, most: 15 * MINUTE }
+
+function streak(newestFirst: readonly EndedAgent[], endings: readonly Ending[]): readonly EndedAgent[] {
+  const end = newestFirst.findIndex(({ ending }) => !endings.includes(ending))
+  return end < 0 ? newestFirst : newestFirst.slice(0, end)
+}
+
+function troubleAfter(kind: Trouble['kind'], faults: readonly EndedAgent[]): Trouble | undefined {
+  const [last] = faults
+  if (!last) return undefined
+  // Agents that fail together are one setback.
+  const setbacks = faults.filter((fault, at) => fault.endedAt - (faults[at + 1]?.endedAt ?? 0) >= PAUSE.first).length
+  return { kind, harness: last.harness, error: last.error ?? '', until: last.endedAt + backoff(setbacks, PAUSE) }
+}
+
+/** A provider's fault troubles the harness for every role. Deaths at start are counted for each role. */
+export function troubleWith(harness: string, role: string, newestFirst: readonly EndedAgent[]): Trouble | undefined {
+  const ended = newestFirst.filter((agent) => agent.harness === harness && agent.ending !== 'cancelled')
+  const ofRole = ended.filter((agent) => agent.role === role)
+  const deaths = streak(ofRole, ['stillborn', 'unprepared', 'lost'])
+  return (
+    troubleAfter('provider', streak(ended, ['provider'])) ??
+    troubleAfter('start', deaths.length >= DEATHS_TO_PAUSE ? deaths : [])
+  )
+}

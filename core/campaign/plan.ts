@@ -1,0 +1,100 @@
+import { type Role, rolesOf, runRoles, runSlots } from '../config/roles.ts'
+import { duration, oneLine, plural } from '../text.ts'
+import { HOUR, MINUTE, SECOND } from './backoff.ts'
+import { type Trouble, troubleWith } from './harness-health.ts'
+import { fillSlots, isFrozen, type RunLaunch } from './slots.ts'
+import type { CampaignState } from './state.ts'
+import { killsAgents, reachedStop, runsLeft, type Stop } from './stop.ts'
+import { closingReview, couldAddIdeas, planSweeps, type SweepLaunch } from './sweeps.ts'
+
+export interface Plan {
+  readonly runs: readonly RunLaunch[]
+  readonly sweeps: readonly SweepLaunch[]
+  readonly stop: Stop | null
+  /** The stop is complete: nothing is open any more. */
+  readonly finished: boolean
+  readonly troubles: readonly Trouble[]
+  readonly waitingFor: string | null
+  /** Times at which the plan may change although the ledger has not. */
+  readonly againAt: readonly number[]
+}
+
+const NOTHING: Plan = { runs: [], sweeps: [], stop: null, finished: false, troubles: [], waitingFor: null, againAt: [] }
+
+const NO_IDEAS: Stop = {
+  cause: 'no_ideas',
+  reason: 'No idea is left to run, and no role can add one. File one with `pawl idea add`, then `pawl run`.',
+}
+
+function isBusy({ seats, progress, unsettledSubmissions }: CampaignState): boolean {
+  return seats.taken.length + progress.openRuns + unsettledSubmissions > 0
+}
+
+function wrapUp(state: CampaignState, roles: readonly Role[], stop: Stop): Plan {
+  if (state.seats.taken.length > 0)
+    return { ...NOTHING, stop, waitingFor: `${plural(state.seats.taken.length, 'agent')} to end before it stops` }
+  if (isBusy(state)) return { ...NOTHING, stop, waitingFor: 'the last verdicts before it stops' }
+  const reviews = !state.reviewed && !killsAgents(stop.cause) && state.progress.runs > 0
+  const review = reviews ? closingReview(roles, state.seats, stop.reason) : undefined
+  if (review) return { ...NOTHING, stop, sweeps: [review], waitingFor: 'the closing report' }
+  return { ...NOTHING, stop, finished: true }
+}
+
+function troublesOf({ seats }: CampaignState, roles: readonly Role[]): Trouble[] {
+  const harnesses = new Set(seats.ended.map(({ harness }) => harness))
+  return [...harnesses].flatMap((harness) => roles.flatMap(({ name }) => troubleWith(harness, name, seats.ended) ?? []))
+}
+
+/** What holds the next run back, the most telling reason first. */
+function holdUp(state: CampaignState, plan: Plan, unstarted: number, backlog: boolean): string {
+  const { now, taken } = state.seats
+  const pause = plan.troubles.find(({ until }) => until > now)
+  if (pause)
+    return `${pause.harness}, which is paused until ${new Date(pause.until).toISOString()}: ${oneLine(pause.error)}`
+  if (state.unscoredKeeps > 0) return `the new evaluator to measure ${plural(state.unscoredKeeps, 'keep')}`
+  if (backlog) return `verdicts on ${plural(state.runsBeingScored, 'run')}`
+  const agents = taken.length + plan.runs.length + plan.sweeps.length
+  if (agents > 0) return `${plural(agents, 'agent')} at work`
+  if (isBusy(state)) return 'verdicts'
+  if (unstarted > 0) return `a role that takes one of its ${plural(unstarted, 'runnable idea')}`
+  const next = Math.min(...plan.againAt)
+  return `ideas${next - now <= HOUR ? `; it looks again in ${duration((next - now) / SECOND)}` : ''}`
+}
+
+function carryOn(state: CampaignState, roles: readonly Role[]): Plan {
+  const { config, progress } = state
+  const left = runsLeft(config, progress)
+  const backlog = state.runsBeingScored > runSlots(roles)
+  const ideas = state.queue.ideas.filter((idea) => !isFrozen(config, idea))
+  const startable = state.unscoredKeeps > 0 ? ideas.filter(({ pinned }) => pinned) : ideas
+  const queue = { ...state.queue, ideas: startable, tracks: config.tracks, limit: backlog ? 0 : left }
+  const { launches: runs, seats } = fillSlots(runRoles(roles), queue, state.seats)
+  const supply = { runnableIdeas: ideas.length - runs.length, runsLeft: left - runs.length }
+  const { launches: sweeps, againAt } = planSweeps(roles, state, supply, seats)
+
+  const idle = !isBusy(state) && ideas.length + sweeps.length + state.requests.length === 0
+  if (idle && !couldAddIdeas(roles, state)) return wrapUp(state, roles, NO_IDEAS)
+
+  const troubles = troublesOf(state, roles)
+  const timeUp =
+    seats.now + (config.stop.max_hours ?? Number.POSITIVE_INFINITY) * HOUR - progress.activeSeconds * SECOND
+  const times = [...againAt, ...troubles.map(({ until }) => until), timeUp].filter((at) => at > seats.now)
+  const plan = { ...NOTHING, runs, sweeps, troubles, againAt: times }
+  return { ...plan, waitingFor: holdUp(state, plan, supply.runnableIdeas, backlog) }
+}
+
+/** What the campaign does next. */
+export function planCampaign(state: CampaignState): Plan {
+  const roles = rolesOf(state.config)
+  const reached = reachedStop(state.config, state.progress)
+  // A budget that runs out while agents wrap up still ends them.
+  const overrules = reached && state.stop && killsAgents(reached.cause) && !killsAgents(state.stop.cause)
+  const stop = overrules ? reached : (state.stop ?? reached)
+  if (stop) return wrapUp(state, roles, stop)
+  return state.paused ? { ...NOTHING, waitingFor: '`pawl resume`' } : carryOn(state, roles)
+}
+
+/** The slow timer is for a lost signal, and for users' queries that depend on the clock. */
+export function sleepAfter(plan: Plan, now: number, hasQueries: boolean): number {
+  return Math.ceil(Math.min(hasQueries ? MINUTE : 5 * MINUTE, ...plan.againAt.map((at) => at - now)))
+}

@@ -1,0 +1,46 @@
+import type { Role } from '../config/roles.ts'
+import { type EndedAgent, troubleWith } from './harness-health.ts'
+
+export interface Seat {
+  readonly role: string
+  readonly harness: string
+}
+
+/** Who is working, and whose turn it is. Taking a seat gives a new value. */
+export interface Seats {
+  readonly now: number
+  readonly taken: readonly Seat[]
+  /** Harness name to its cap over all roles. */
+  readonly caps: Readonly<Record<string, number>>
+  /** Role name to the harness of its latest agent. */
+  readonly lastHarness: ReadonlyMap<string, string>
+  /** Newest first. */
+  readonly ended: readonly EndedAgent[]
+}
+
+export function working(seats: Seats, role: Role): number {
+  return seats.taken.filter((seat) => seat.role === role.name).length
+}
+
+function hasRoom(seats: Seats, role: Role, harness: string): boolean {
+  const using = seats.taken.filter((seat) => seat.harness === harness)
+  if (using.length >= (seats.caps[harness] ?? Number.POSITIVE_INFINITY)) return false
+  const trouble = troubleWith(harness, role.name, seats.ended)
+  return !trouble || (trouble.until <= seats.now && !using.some((seat) => seat.role === role.name))
+}
+
+/** The harness for the role's next agent, if one may start. A full or paused harness passes its turn. */
+export function freeHarness(seats: Seats, role: Role, wanted: string | null = null): string | undefined {
+  if (working(seats, role) >= role.maxConcurrent) return undefined
+  const next = role.harnesses.indexOf(seats.lastHarness.get(role.name) ?? '') + 1
+  const inTurn = wanted ? [wanted] : [...role.harnesses.slice(next), ...role.harnesses.slice(0, next)]
+  return inTurn.find((harness) => hasRoom(seats, role, harness))
+}
+
+export function take(seats: Seats, role: Role, harness: string): Seats {
+  return {
+    ...seats,
+    taken: [...seats.taken, { role: role.name, harness }],
+    lastHarness: new Map(seats.lastHarness).set(role.name, harness),
+  }
+}

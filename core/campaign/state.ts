@@ -1,0 +1,35 @@
+import type { Config } from '../config/schema.ts'
+import type { Seats } from './seats.ts'
+import type { Queue } from './slots.ts'
+import type { Progress, Stop } from './stop.ts'
+import type { SweepHistory, SweepMode } from './triggers.ts'
+
+/** A `workers` row in the state `requested`. */
+export interface LaunchRequest {
+  readonly id: number
+  readonly role: string
+  readonly harness: string | null
+  readonly mode: SweepMode
+}
+
+/** All that the campaign's rules need from the ledger. */
+export interface CampaignState {
+  readonly config: Config
+  readonly paused: boolean
+  /** Set once the campaign is wrapping up. */
+  readonly stop: Stop | null
+  readonly progress: Progress
+  readonly seats: Seats
+  readonly queue: Omit<Queue, 'tracks' | 'limit'>
+  readonly requests: readonly LaunchRequest[]
+  /** By role, for every sweeping role. */
+  readonly sweeps: ReadonlyMap<string, SweepHistory>
+  readonly incidents: number
+  /** Keeps that the current evaluator has yet to measure. */
+  readonly unscoredKeeps: number
+  /** Runs whose commits wait for a screen or for the trunk. */
+  readonly runsBeingScored: number
+  readonly unsettledSubmissions: number
+  /** Whether a closing review was started for this stop. */
+  readonly reviewed: boolean
+}

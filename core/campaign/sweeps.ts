@@ -1,0 +1,79 @@
+import { type Role, runSlots, type SweepRole, sweepRoles } from '../config/roles.ts'
+import { freeHarness, type Seats, take, working } from './seats.ts'
+import type { CampaignState } from './state.ts'
+import { ticksOf } from './timetable.ts'
+import { BARREN_SWEEPS_TO_GIVE_UP, type Batch, fireTriggers } from './triggers.ts'
+
+export type SweepLaunch = { readonly role: SweepRole; readonly harness: string } & (
+  | { readonly kind: 'requested'; readonly workerId: number }
+  | { readonly kind: 'triggered'; readonly batch: Batch }
+)
+
+interface Supply {
+  readonly runnableIdeas: number
+  readonly runsLeft: number
+}
+
+/** Waiting requests first, oldest first; then at most one batch of triggers for each role. */
+export function planSweeps(
+  roles: readonly Role[],
+  state: CampaignState,
+  supply: Supply,
+  start: Seats,
+): { launches: SweepLaunch[]; againAt: number[] } {
+  const launches: SweepLaunch[] = []
+  const againAt: number[] = []
+  let seats = start
+  let { incidents } = state
+  for (const role of sweepRoles(roles)) {
+    const requests = state.requests.filter((request) => request.role === role.name)
+    for (const request of requests) {
+      const harness = freeHarness(seats, role, request.harness)
+      if (!harness) continue
+      launches.push({ kind: 'requested', role, harness, workerId: request.id })
+      seats = take(seats, role, harness)
+    }
+    const history = state.sweeps.get(role.name)
+    const harness = freeHarness(seats, role)
+    if (!history || !harness) continue
+    const fired = fireTriggers(role, {
+      ...history,
+      ...supply,
+      now: seats.now,
+      working: working(seats, role),
+      requestWaits: requests.length > 0,
+      incidents,
+      runSlots: runSlots(roles),
+    })
+    if (fired.againAt) againAt.push(fired.againAt)
+    if (!fired.batch) continue
+    launches.push({ kind: 'triggered', role, harness, batch: fired.batch })
+    seats = take(seats, role, harness)
+    if (fired.batch.mode === 'incidents') incidents = 0
+  }
+  return { launches, againAt }
+}
+
+/** Whether an idea could still come without a person, when nothing is running. */
+export function couldAddIdeas(roles: readonly Role[], { sweeps }: Pick<CampaignState, 'sweeps'>): boolean {
+  const enabled = sweepRoles(roles).filter((role) => role.maxConcurrent > 0)
+  const has = (role: SweepRole, kind: string): boolean => role.triggers.some((trigger) => trigger.kind === kind)
+  const gaveUp = (sweeps.get('research')?.barrenSweeps ?? 0) >= BARREN_SWEEPS_TO_GIVE_UP
+  const seedsGrow = enabled.some((role) => role.files === 'ideas' && has(role, 'seed'))
+  return enabled.some((role) => {
+    const history = sweeps.get(role.name)
+    // The watchdog is on by default, and must not alone keep a campaign spending that research has given up on.
+    if (!history || (gaveUp && role.name === 'watchdog')) return false
+    const willStart = ticksOf(role, history).length > 0 || has(role, 'sql') || (has(role, 'low_water') && !gaveUp)
+    return willStart && (role.files === 'ideas' || (role.files === 'seeds' && seedsGrow))
+  })
+}
+
+/** The watchdog's last review, which writes the closing report. */
+export function closingReview(roles: readonly Role[], seats: Seats, reason: string): SweepLaunch | undefined {
+  const role = sweepRoles(roles).find(({ name, triggers }) => name === 'watchdog' && triggers.length > 0)
+  const harness = role && freeHarness(seats, role)
+  if (!role || !harness) return undefined
+  const batch: Batch = { mode: 'closing', triggers: [], reason: `the campaign is stopping. ${reason}` }
+  return { kind: 'triggered', role, harness, batch }
+}

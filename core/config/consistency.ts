@@ -1,0 +1,86 @@
+import { messageOf } from '../errors.ts'
+import { didYouMean } from '../suggest.ts'
+import { BUILT_IN_HARNESSES } from './fields.ts'
+import { roleProblems } from './role-consistency.ts'
+import type { FileConfig, Metric } from './schema.ts'
+
+function* patternProblems(pattern: string): Generator<string> {
+  try {
+    new RegExp(pattern)
+    const groups = (new RegExp(`${pattern}|`).exec('')?.length ?? 1) - 1
+    if (groups !== 1)
+      yield `has a pattern with ${groups} groups.\nPut exactly one pair of parentheses, around the number.`
+  } catch (error) {
+    yield `has a pattern that is no JavaScript regex: ${messageOf(error)}`
+  }
+}
+
+function* metricProblems(metric: Metric, config: FileConfig): Generator<string> {
+  const primaries = config.metrics.filter(({ role }) => role === 'primary')
+  const limited = metric.margin !== undefined || metric.floor !== undefined
+  if (config.metrics.find(({ name }) => name === metric.name) !== metric) yield 'repeats a name.\nRename or remove it.'
+  if (metric.role === 'guardrail' && !limited)
+    yield 'is a guardrail with neither a margin nor a floor.\nAdd margin = <how much worse one keep may make it>, or set role = "watch".'
+  if (metric.role === 'watch' && limited)
+    yield 'is only watched, so its margin or floor would do nothing.\nSet role = "guardrail", or remove the limit.'
+  if (metric.role !== 'primary' && (metric.track !== undefined || metric.min_gain !== undefined))
+    yield 'has a track or a min_gain, which only a primary takes.\nSet role = "primary", or remove the key.'
+  if (metric.role === 'primary' && primaries.length > 1 && metric.track !== undefined && metric.margin === undefined)
+    yield 'guards the other tracks, so it needs a margin.\nAdd margin = <how much worse their keeps may make it>.'
+  if (metric.track !== undefined && !Object.hasOwn(config.tracks, metric.track))
+    yield `is on the track "${metric.track}", which has no table.\nAdd [tracks.${metric.track}] with a share.`
+  if (metric.pattern !== undefined) yield* patternProblems(metric.pattern)
+}
+
+function* objectiveProblems({ metrics, tracks, stop }: FileConfig): Generator<string> {
+  const primaries = metrics.filter(({ role }) => role === 'primary')
+  if (primaries.length === 0) yield 'no metric is the primary.\nAdd role = "primary" to the one that should improve.'
+  if (primaries.length > 1 && primaries.some(({ track }) => track === undefined))
+    yield `${primaries.map(({ name }) => `"${name}"`).join(' and ')} are each a primary.\nKeep one, or give each its own track.`
+  if (primaries.length > 1 && stop.target !== undefined)
+    yield 'stop.target does not say which of the primaries it means.\nStop on another condition.'
+  for (const name of Object.keys(tracks)) {
+    const found = primaries.filter(({ track }) => track === name).length
+    if (found !== 1) yield `tracks.${name} has ${found} primary metrics.\nPut track = "${name}" on exactly one primary.`
+  }
+  const shares = Object.values(tracks).map(({ share }) => share)
+  const sum = shares.reduce((total, share) => total + share, 0)
+  // Thirds are written 0.33.
+  if (shares.length > 0 && Math.abs(sum - 1) > 0.011)
+    yield `the tracks' shares sum to ${Number(sum.toFixed(4))}.\nMake them sum to 1.`
+}
+
+function* harnessProblems(config: FileConfig): Generator<string> {
+  const known = [...BUILT_IN_HARNESSES, ...Object.keys(config.harness)]
+  const mentions: [string, readonly string[]][] = [
+    ['harnesses', config.harnesses ?? []],
+    ['model', Object.keys(config.model)],
+    ['max_concurrent', Object.keys(config.max_concurrent)],
+  ]
+  for (const [name, role] of Object.entries(config.roles))
+    mentions.push([`roles.${name}`, [...(role.harnesses ?? []), ...Object.keys(role.model ?? {})]])
+  for (const [place, names] of mentions)
+    for (const name of names.filter((each) => !known.includes(each)))
+      yield `${place} names the unknown harness "${name}".${didYouMean(name, known)}\nUse one of ${known.join(', ')}, or describe it in [harness.${name}].`
+}
+
+function* sharedPathProblems({ link, copy }: FileConfig): Generator<string> {
+  const paths = [...link, ...copy]
+  for (const [index, path] of paths.entries()) {
+    const outer = paths.find((other, at) => (other === path ? at < index : path.startsWith(`${other}/`)))
+    if (outer !== undefined) yield `link and copy name "${path}", which "${outer}" already covers.\nRemove one of them.`
+  }
+}
+
+/** What is wrong between keys that are each valid alone. */
+export function consistencyProblems(config: FileConfig): string[] {
+  return [
+    ...config.metrics.flatMap((metric, index) =>
+      [...metricProblems(metric, config)].map((problem) => `metrics[${index}] ("${metric.name}") ${problem}`),
+    ),
+    ...objectiveProblems(config),
+    ...harnessProblems(config),
+    ...sharedPathProblems(config),
+    ...roleProblems(config),
+  ]
+}

@@ -1,0 +1,35 @@
+import { posix } from 'node:path'
+import { z } from 'zod'
+
+/** The kinds of value that pawl.toml holds. Each forgives spacing and letter case where they carry no meaning. */
+
+export const text = z.string().trim().min(1, 'must not be empty')
+
+export function choice<const T extends readonly [string, ...string[]]>(...words: T) {
+  return z.preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(words))
+}
+
+export const seconds = z.number().positive()
+
+export const count = z.int().min(0)
+
+export const variableName = text.regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable, not its value')
+
+/** A path or glob, normalised so that `./data/` and `data` are the same. */
+export const insidePath = text
+  .overwrite((path) => posix.normalize(path).replace(/(.)\/$/, '$1'))
+  .refine(
+    (path) => !/^(\/|~|\.\.(\/|$)|\.git(\/|$)|\.$)/.test(path),
+    'must be a path inside the repository, relative to its root',
+  )
+  .refine((path) => !/[\\\n]/.test(path), 'must use forward slashes, on one line')
+
+export const command = z.union([text, z.array(z.string()).min(1)], 'must be a string or a list of strings')
+
+export const BUILT_IN_HARNESSES: readonly string[] = ['claude', 'codex', 'pi']
+
+export const harnessName = text.toLowerCase()
+
+export function byHarness<T extends z.ZodType>(value: T) {
+  return z.record(harnessName, value)
+}

@@ -1,0 +1,57 @@
+import { didYouMean } from '../suggest.ts'
+import type { RoleConfig } from './role-schema.ts'
+import { isBuiltInRole } from './roles.ts'
+import type { FileConfig } from './schema.ts'
+
+const ROLE_NAME = /^[a-z][a-z0-9_-]{0,19}$/
+const RESERVED = /^(daemon|human|orchestrator|run|scout|task-.*)$/
+
+type Keys = readonly (keyof RoleConfig)[]
+const RUN_KEYS: Keys = ['takes', 'explore_every']
+const SWEEP_KEYS: Keys = ['triggers', 'workdir', 'interval']
+const RESEARCH_KEYS: Keys = ['max_ideas', 'buffer', 'context', 'scout']
+
+function* keyProblems(name: string, role: RoleConfig): Generator<string> {
+  const runs = name === 'worker' || (role.runs === true && !isBuiltInRole(name))
+  const present = (keys: Keys): Keys => keys.filter((key) => role[key] !== undefined)
+  if (isBuiltInRole(name) && role.runs !== undefined && role.runs !== runs)
+    yield 'is built in, so `runs` cannot change what it does.\nRemove the key, or add a role of your own.'
+  for (const key of present(runs ? SWEEP_KEYS : RUN_KEYS))
+    yield `${runs ? 'does runs' : 'sweeps'}, so it takes no ${key}.\nRemove the key${isBuiltInRole(name) ? '' : `, or set runs = ${!runs}`}.`
+  if (name !== 'research')
+    for (const key of present(RESEARCH_KEYS)) yield `takes no ${key}.\nMove the key to [roles.research].`
+  if (!runs && !isBuiltInRole(name))
+    for (const key of ['prompt', 'triggers'] as const)
+      if (role[key] === undefined)
+        yield `is a sweeping role without ${key}.\nAdd ${key === 'prompt' ? 'prompt = "<file>"' : 'triggers = [...] (it may be empty)'}, or set runs = true.`
+}
+
+function* triggerProblems(name: string, role: RoleConfig): Generator<string> {
+  for (const [index, { kind, when }] of (role.triggers ?? []).entries()) {
+    const trigger = `triggers[${index}] ("${kind}")`
+    if (kind === 'sql' && when === undefined) yield `has ${trigger} without a query.\nAdd when = "SELECT ...".`
+    if (kind !== 'sql' && when !== undefined) yield `has ${trigger} with a query.\nRemove it, or set kind = "sql".`
+    if ((kind === 'low_water' || kind === 'scout') && name !== 'research')
+      yield `has ${trigger}, which only research takes.\nRemove it.`
+  }
+}
+
+function* problemsOf(name: string, role: RoleConfig, servers: readonly string[]): Generator<string> {
+  if (!ROLE_NAME.test(name))
+    yield 'has an invalid name.\nUse up to 20 lower-case letters, digits, "-" and "_", starting with a letter.'
+  if (RESERVED.test(name)) yield 'has a reserved name.\nChoose another.'
+  yield* keyProblems(name, role)
+  yield* triggerProblems(name, role)
+  for (const server of (role.mcp ?? []).filter((each) => !servers.includes(each)))
+    yield `names the unknown MCP server "${server}".${didYouMean(server, servers)}\nDescribe it in [mcp.${server}].`
+}
+
+export function* roleProblems({ roles, mcp }: FileConfig): Generator<string> {
+  for (const [name, role] of Object.entries(roles))
+    for (const problem of problemsOf(name, role, Object.keys(mcp))) yield `roles.${name} ${problem}`
+  for (const [name, server] of Object.entries(mcp)) {
+    if (!/^[\w-]+$/.test(name)) yield `mcp.${name} has an invalid name.\nUse letters, digits, "-" and "_".`
+    if ((server.url === undefined) === (server.command === undefined))
+      yield `mcp.${name} needs either a url or a command.\nGive exactly one.`
+  }
+}

@@ -1,0 +1,111 @@
+import type { RoleConfig, Trigger } from './role-schema.ts'
+import type { Config } from './schema.ts'
+
+export type Filing = 'nothing' | 'seeds' | 'ideas'
+
+interface RoleBasics {
+  readonly name: string
+  /** The user's file, or else the name of a prompt that ships with Pawl. */
+  readonly prompt: { readonly file: string } | { readonly builtIn: string }
+  readonly addendum: string | null
+  readonly harnesses: readonly string[]
+  readonly model: Readonly<Record<string, string>>
+  readonly timeout: number
+  readonly maxConcurrent: number
+  readonly mcp: readonly string[]
+  readonly writes: string | null
+  readonly files: Filing
+}
+
+export interface RunRole extends RoleBasics {
+  readonly kind: 'runs'
+  readonly takes: string | null
+  readonly exploreEvery: number
+}
+
+export interface SweepRole extends RoleBasics {
+  readonly kind: 'sweeps'
+  readonly triggers: readonly Trigger[]
+  readonly workdir: 'head' | 'project'
+  readonly interval: number
+  readonly maxIdeas: number
+  readonly buffer: number
+  readonly context: readonly string[]
+  readonly scout: { readonly interval: number; readonly seeds: number }
+}
+
+export type Role = RunRole | SweepRole
+
+/** The built-in roles are what a user could have written. */
+const BUILT_IN: Readonly<Record<string, RoleConfig>> = {
+  worker: { runs: true, timeout: 1800, max_concurrent: 4, files: 'nothing', explore_every: 4 },
+  watchdog: { triggers: [{ kind: 'anomaly' }, { kind: 'cron' }], interval: 1800 },
+  research: { timeout: 900, files: 'ideas', triggers: [{ kind: 'low_water' }, { kind: 'seed' }, { kind: 'scout' }] },
+}
+
+export function isBuiltInRole(name: string): boolean {
+  return Object.hasOwn(BUILT_IN, name)
+}
+
+function settingsOf(name: string, roles: Config['roles']): RoleConfig {
+  const own = roles[name] ?? {}
+  if (isBuiltInRole(name)) return { ...BUILT_IN[name], ...own }
+  if (!own.runs) return own
+  // The worker's `takes` is not inherited: it usually names what the other run roles leave.
+  const { takes: _, ...worker } = settingsOf('worker', roles)
+  return { ...worker, ...own, model: { ...worker.model, ...own.model } }
+}
+
+function resolve(name: string, config: Config): Role {
+  const role = settingsOf(name, config.roles)
+  const basics: RoleBasics = {
+    name,
+    prompt: role.prompt ? { file: role.prompt } : { builtIn: role.runs ? 'worker' : name },
+    addendum: role.addendum ?? null,
+    harnesses: role.harnesses ?? config.harnesses,
+    model: { ...config.model, ...role.model },
+    timeout: role.timeout ?? 600,
+    maxConcurrent: role.max_concurrent ?? 1,
+    mcp: role.mcp ?? [],
+    writes: role.writes ?? null,
+    files: role.files ?? 'seeds',
+  }
+  if (role.runs) return { ...basics, kind: 'runs', takes: role.takes ?? null, exploreEvery: role.explore_every ?? 0 }
+  return {
+    ...basics,
+    kind: 'sweeps',
+    triggers: role.triggers ?? [],
+    workdir: role.workdir ?? 'head',
+    // Schedules tick on whole seconds.
+    interval: Math.ceil(role.interval ?? 0),
+    maxIdeas: role.max_ideas ?? 1,
+    buffer: role.buffer ?? 2,
+    context: role.context ?? [],
+    scout: { interval: Math.ceil(role.scout?.interval ?? 0), seeds: role.scout?.seeds ?? 3 },
+  }
+}
+
+/** Every role with its defaults filled in: the user's in file order, then the built-in ones. */
+export function rolesOf(config: Config): Role[] {
+  const own = Object.keys(config.roles).filter((name) => !isBuiltInRole(name))
+  return [...own, ...Object.keys(BUILT_IN)].map((name) => resolve(name, config))
+}
+
+export function runRoles(roles: readonly Role[]): RunRole[] {
+  return roles.filter((role) => role.kind === 'runs')
+}
+
+export function sweepRoles(roles: readonly Role[]): SweepRole[] {
+  return roles.filter((role) => role.kind === 'sweeps')
+}
+
+export function runSlots(roles: readonly Role[]): number {
+  return runRoles(roles).reduce((slots, role) => slots + role.maxConcurrent, 0)
+}
+
+/** The prompts and addenda that the config names. */
+export function promptFiles(config: Config): string[] {
+  const ofRoles = Object.values(config.roles).flatMap(({ prompt, addendum }) => [prompt, addendum])
+  const ofTracks = Object.values(config.tracks).map(({ addendum }) => addendum)
+  return [...new Set([...ofRoles, ...ofTracks])].filter((file) => file !== undefined)
+}

@@ -1,0 +1,93 @@
+import { z } from 'zod'
+import { byHarness, choice, command, count, harnessName, insidePath, seconds, text, variableName } from './fields.ts'
+import { mcpSchema, roleSchema } from './role-schema.ts'
+
+export const CONFIG_FILE = 'pawl.toml'
+export const BRIEF_FILE = 'brief.md'
+export const WORKSPACE = 'workspace'
+
+const metric = z.strictObject({
+  name: text.regex(/^[^=\n]+$/, 'must not hold "="').describe('As in the line `METRIC <name>=<value>`.'),
+  direction: choice('higher', 'lower').describe('Which way is better.'),
+  role: choice('primary', 'guardrail', 'watch')
+    .default('watch')
+    .describe('The primary must improve, a guardrail must hold, and a watch metric is only recorded.'),
+  margin: z.number().min(0).optional().describe("How much worse than the bar one keep may be, in the metric's units."),
+  floor: z.number().optional().describe('The worst value ever allowed.'),
+  track: text.optional().describe('The track whose primary this is.'),
+  noise: choice('exact', 'noisy').optional().describe('Overrides what `init` finds by measuring the baseline.'),
+  min_gain: z.number().min(0).optional().describe("The smallest gain worth keeping, in the metric's units."),
+  pattern: z
+    .string()
+    .optional()
+    .describe('A regex with one group, for a program that prints its figure another way. The last match counts.'),
+})
+
+const harness = z.strictObject({
+  executable: text.describe('A name on PATH, or a path; a relative one starts at the repository.'),
+  headless: z
+    .array(z.string())
+    .default([])
+    .describe('Its arguments, with `{prompt}`, `{brief}`, `{model}`, `{cwd}`, `{log_dir}` and `{session_id}`.'),
+})
+
+const stop = z.strictObject({
+  target: z.number().optional().describe("Stop when the head's primary reaches this."),
+  max_runs: count.optional().describe('Runs in all. One lost to a fault of the host or provider is not counted.'),
+  plateau: z.int().positive().optional().describe('Runs in a row without a keep.'),
+  max_hours: z.number().positive().optional().describe('Hours spent active.'),
+  max_tokens: z.number().positive().optional().describe('Tokens of all ended agents, cached ones included.'),
+  max_usd: z.number().positive().optional().describe('Dollars of all ended agents, plus `COST` lines.'),
+})
+
+const track = z.strictObject({
+  share: z.number().min(0).max(1).describe('Its part of the runs. Shares sum to 1; 0 freezes the track.'),
+  addendum: insidePath.optional().describe('File appended to `brief.md` for runs on this track.'),
+})
+
+export const PROJECT_NAME: RegExp = /^(?!.*\.\.)(?!.*\.(lock)?$)[A-Za-z0-9][\w.-]{0,63}$/
+
+export const configSchema = z.strictObject({
+  name: text
+    .regex(PROJECT_NAME, 'goes into git refs, so it takes up to 64 ASCII letters, digits, "-", "_" and "."')
+    .optional()
+    .describe("Unique among projects. Default: the folder's name."),
+  evaluate: command.describe('Scores a commit: an argv array, or a string for `sh -c`.'),
+  evaluate_env: z
+    .array(variableName)
+    .default([])
+    .describe('Variables that the evaluator needs. Taken from the caller of `init` or `run`; withheld from agents.'),
+  evaluate_timeout: seconds.default(600).describe('Seconds for one evaluation, and for `setup`.'),
+  setup: command.optional().describe('Runs first in every worktree, outside the measured time.'),
+  confidence: z.number().gt(0.5).lt(1).default(0.95).describe('How sure a gain must be.'),
+  max_evaluations: z
+    .int()
+    .positive()
+    .optional()
+    .describe('Evaluations at once on a host. Default: 1 for a noisy primary, else the number of cores.'),
+  link: z.array(insidePath).default([]).describe('Git-ignored paths, symlinked into every worktree.'),
+  copy: z.array(insidePath).default([]).describe('Git-ignored paths, copied into every worktree.'),
+  protect: z.array(insidePath).optional().describe('Globs that no candidate may change.'),
+  edit: z.array(insidePath).min(1).optional().describe('The only globs that a candidate may change.'),
+  harnesses: z
+    .array(harnessName)
+    .min(1)
+    .optional()
+    .describe('Used in turn. Default: those installed, of `claude`, `codex` and `pi`.'),
+  metrics: z.array(metric).min(1).describe('What the evaluate command reports.'),
+  model: byHarness(text).default({}).describe("Harness name to model. Default: each harness's own."),
+  max_concurrent: byHarness(count).default({}).describe('Harness name to a cap over all roles.'),
+  harness: byHarness(harness).default({}).describe('Any other agent program.'),
+  stop: stop.default({}).describe('Any one of these ends the campaign.'),
+  roles: z.record(z.string(), roleSchema).default({}).describe('`worker`, `research`, `watchdog`, or your own.'),
+  tracks: z.record(text, track).default({}).describe('Several objectives on one trunk.'),
+  mcp: z.record(text, mcpSchema).default({}).describe('MCP servers that roles may name.'),
+})
+
+/** As written in the file. */
+export type FileConfig = z.output<typeof configSchema>
+/** As stored: the defaults that depend on the machine are filled in. */
+export type Config = FileConfig & { name: string; harnesses: string[] }
+export type Metric = z.output<typeof metric>
+export type Command = z.output<typeof command>
+export type StopConditions = z.output<typeof stop>

@@ -1,0 +1,65 @@
+/** How an agent ended. */
+export type Ending =
+  | 'finished'
+  | 'failed'
+  | 'timed_out'
+  /** Killed on request. */
+  | 'cancelled'
+  /** Its supervisor vanished, as in a reboot. */
+  | 'lost'
+  /** Its worktree or its launch could not be prepared. */
+  | 'unprepared'
+  /** The harness exited at once, having done nothing. */
+  | 'stillborn'
+  /** A dead login, a rate or usage limit, or an outage. */
+  | 'provider'
+
+export type RunOutcome = 'succeeded' | 'failed' | 'timed_out'
+
+export interface RunFacts {
+  readonly ending: Ending
+  readonly error: string | null
+  readonly seconds: number
+  readonly tokens: number
+  readonly committed: boolean
+  readonly leftChanges: boolean
+  readonly leftFinding: boolean
+}
+
+export interface RunResult {
+  readonly ending: Ending
+  readonly outcome: RunOutcome
+  /** Whether it is an attempt. */
+  readonly counts: boolean
+  readonly error: string | null
+}
+
+/** Time enough for a harness to start up and fail on a busy machine. */
+const AT_ONCE_SECONDS = 10
+
+export function endedAtOnce({ seconds, tokens }: Pick<RunFacts, 'seconds' | 'tokens'>): boolean {
+  return seconds < AT_ONCE_SECONDS && tokens === 0
+}
+
+export function isAgentsOwn(ending: Ending): boolean {
+  return ending === 'finished' || ending === 'failed' || ending === 'timed_out'
+}
+
+/** A fault of the host, the harness, the provider or the daemon is never an attempt. */
+export function runResult(facts: RunFacts): RunResult {
+  const { ending, error } = facts
+  if (!isAgentsOwn(ending)) return { ending, outcome: 'failed', counts: false, error }
+  if (ending === 'timed_out') return { ending, outcome: 'timed_out', counts: true, error }
+  const didSomething = facts.committed || facts.leftChanges || facts.leftFinding
+  if (!didSomething && endedAtOnce(facts)) {
+    const how = error ?? 'The harness exited at once with status 0, having done nothing.'
+    return { ending: 'stillborn', outcome: 'failed', counts: false, error: how }
+  }
+  if (ending === 'finished' && didSomething) return { ending, outcome: 'succeeded', counts: true, error: null }
+  return { ending, outcome: 'failed', counts: true, error: error ?? 'The agent ended without a commit or a finding.' }
+}
+
+export function ideaStatusAfter(outcome: RunOutcome, attempts: number, maxRuns: number): 'done' | 'ready' | 'parked' {
+  if (outcome === 'succeeded') return 'done'
+  return attempts < maxRuns ? 'ready' : 'parked'
+}

@@ -1,0 +1,27 @@
+import type { Command, Config } from '../config/schema.ts'
+
+/** Whatever decides a measurement. Two measurements compare only when this is the same. */
+export interface EvaluatorDefinition {
+  readonly evaluate: Command
+  readonly setup: Command | null
+  readonly metrics: readonly { name: string; direction: 'higher' | 'lower'; pattern?: string | undefined }[]
+  readonly link: readonly string[]
+  /** A git tree of the protected evaluator files, as they were at `init`. */
+  readonly files: string
+}
+
+export function defineEvaluator(config: Config, files: string): EvaluatorDefinition {
+  return {
+    evaluate: config.evaluate,
+    setup: config.setup ?? null,
+    metrics: config.metrics
+      .map(({ name, direction, pattern }) => ({ name, direction, pattern }))
+      .sort((a, b) => (a.name < b.name ? -1 : 1)),
+    link: config.link.toSorted(),
+    files,
+  }
+}
+
+export function argvOf(command: Command): readonly string[] {
+  return typeof command === 'string' ? ['sh', '-c', command] : command
+}

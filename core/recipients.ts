@@ -1,0 +1,19 @@
+/** Which workflows have to look again after an event of some kind. The campaign's own doings wake nobody. */
+const WAKES = {
+  campaign:
+    /^(project\.(active|paused|stopped|configured)|idea\.(?!scheduled)|worker\.(requested|exited|killed)|run\.(succeeded|failed|timed_out)|submission\.settled|candidate\.rescored)/,
+  trunk: /^(project\.configured|submission\.trunk)$/,
+  run: /^submission\.settled$/,
+  trials: /^trial\.requested$/,
+  registrations: /^registration$/,
+} as const
+
+export type Recipient = keyof typeof WAKES
+
+export const RECIPIENTS = Object.keys(WAKES) as readonly Recipient[]
+
+export function recipientsOf(kind: string, ofRun: boolean): Recipient[] {
+  // The trunk also screens what people submit, and measures a head that they chose.
+  if (kind.startsWith('submission.') && !ofRun) return ['campaign', 'trunk']
+  return RECIPIENTS.filter((recipient) => WAKES[recipient].test(kind))
+}

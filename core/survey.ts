@@ -1,0 +1,22 @@
+import type { Protection } from './protection.ts'
+
+export interface Repository {
+  /** The user's checkout. */
+  readonly root: string
+  /** The git folder that holds its objects and refs; for a linked worktree, the common one. */
+  readonly gitDir: string
+  readonly usesLfs: boolean
+}
+
+/** What `init` found out about a project, beside its config. The daemon reads this and never the user's files. */
+export interface Survey {
+  readonly repository: Repository
+  readonly configFile: string
+  /** The brief, prompts and addenda, by path. */
+  readonly texts: Readonly<Record<string, string>>
+  readonly protection: Protection
+  /** Evaluator files that the head still has and the user has deleted. */
+  readonly deletedEvaluatorFiles: readonly string[]
+  readonly agentLinks: readonly string[]
+  readonly evaluationLinks: readonly string[]
+}

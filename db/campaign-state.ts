@@ -1,0 +1,122 @@
+import { sql } from 'kysely'
+import type { EndedAgent } from '../core/campaign/harness-health.ts'
+import type { Seats } from '../core/campaign/seats.ts'
+import type { RunHistory } from '../core/campaign/slots.ts'
+import type { CampaignState } from '../core/campaign/state.ts'
+import type { SweepHistory } from '../core/campaign/triggers.ts'
+import { type Role, rolesOf, runRoles, sweepRoles } from '../core/config/roles.ts'
+import { primaryOf } from '../core/verdict/rules.ts'
+import type { Db } from './database.ts'
+import { runnableIdeas } from './ideas.ts'
+import { unscoredKeeps } from './measurements.ts'
+import { readProgress } from './progress.ts'
+import type { Project, Worker } from './tables.ts'
+import { openWorkers } from './workers.ts'
+
+/** More than any streak that a rule looks at. */
+const RECENT_AGENTS = 100
+
+async function one<T>(db: Db, query: ReturnType<typeof sql<T>>): Promise<T> {
+  return (await query.execute(db)).rows[0] as T
+}
+
+function milliseconds(time: ReturnType<typeof sql>): ReturnType<typeof sql> {
+  return sql`floor(extract(epoch FROM ${time}) * 1000)`
+}
+
+/** Faults from before the last `pawl run` are forgotten: the person may have mended them. */
+async function readSeats(db: Db, project: Project, roles: readonly Role[], open: readonly Worker[]): Promise<Seats> {
+  const { rows: ended } = await sql<EndedAgent>`
+    SELECT kind AS role, harness, ending, error, ${milliseconds(sql`ended_at`)} AS "endedAt" FROM workers
+    WHERE project_id = ${project.id} AND ended_at > ${project.resumed_at} AND claimed_at IS NOT NULL
+    ORDER BY ended_at DESC LIMIT ${RECENT_AGENTS}`.execute(db)
+  const { rows: last } = await sql<{ role: string; harness: string }>`
+    SELECT role, harness FROM unnest(${roles.map(({ name }) => name)}::text[]) AS role, LATERAL (
+      SELECT harness FROM workers WHERE project_id = ${project.id} AND kind = role AND claimed_at IS NOT NULL
+      ORDER BY id DESC LIMIT 1) AS latest`.execute(db)
+  const { now } = await one(db, sql<{ now: number }>`SELECT ${milliseconds(sql`clock_timestamp()`)} AS now`)
+  return {
+    now,
+    ended,
+    taken: open
+      .filter(({ state }) => state !== 'requested')
+      .map(({ kind, harness }) => ({ role: kind, harness: harness ?? '' })),
+    caps: project.config.max_concurrent,
+    lastHarness: new Map(last.map(({ role, harness }) => [role, harness])),
+  }
+}
+
+async function readRunHistory(db: Db, project: Project, role: string): Promise<RunHistory> {
+  const ofRole = sql`FROM runs WHERE project_id = ${project.id} AND role = ${role} AND counts`
+  const { rows } = await sql<{ track: string | null; runs: number; sincePinned: number }>`
+    SELECT track, count(*) AS runs,
+      count(*) FILTER (WHERE id > (SELECT coalesce(max(id), 0) ${ofRole} AND pinned)) AS "sincePinned"
+    ${ofRole} GROUP BY track`.execute(db)
+  return {
+    runsSincePinned: rows.reduce((sum, row) => sum + row.sincePinned, 0),
+    runsByTrack: new Map(rows.map(({ track, runs }) => [track, runs])),
+  }
+}
+
+function readSweepHistory(db: Db, project: Project, role: string): Promise<Omit<SweepHistory, 'trueQueries'>> {
+  const latest = (column: string, where: ReturnType<typeof sql> = sql`true`): ReturnType<typeof sql> =>
+    sql`coalesce((SELECT max(${sql.ref(column)}) FROM agents WHERE ${where}), (SELECT at FROM began))`
+  return one(
+    db,
+    sql`
+    WITH agents AS (SELECT * FROM workers WHERE project_id = ${project.id} AND kind = ${role} AND claimed_at IS NOT NULL),
+    began AS (SELECT started_at AS at FROM projects WHERE id = ${project.id}),
+    sweeps AS (
+      SELECT id, EXISTS (
+        SELECT FROM events WHERE actor = agents.kind || '#' || agents.id AND kind = 'idea.ready') AS fruitful
+      FROM agents WHERE mode = 'routine' AND ending IN ('finished', 'failed', 'timed_out') AND ended_at > ${project.resumed_at}
+      ORDER BY id DESC LIMIT ${RECENT_AGENTS})
+    SELECT ${milliseconds(latest('claimed_at', sql`mode = 'routine'`))} AS "lastRoutineAt",
+      ${milliseconds(latest('claimed_at', sql`mode = 'scout'`))} AS "lastScoutAt",
+      ${milliseconds(latest('ended_at'))} AS "lastEndedAt",
+      (SELECT count(*) FROM sweeps WHERE id > (SELECT coalesce(max(id), 0) FROM sweeps WHERE fruitful)) AS "barrenSweeps",
+      (SELECT count(*) FROM ideas WHERE project_id = ${project.id} AND status = 'seed' AND seeded_at > coalesce(
+        (SELECT max(claimed_at) FROM agents WHERE mode = 'routine' AND coalesce(ending, 'finished') IN ('finished', 'failed', 'timed_out')),
+        '-infinity')) AS "newSeeds"`,
+  )
+}
+
+export async function readCampaignState(db: Db, project: Project): Promise<CampaignState> {
+  const { config, id, stop_cause, stopped_reason } = project
+  const roles = rolesOf(config)
+  const open = await openWorkers(db, id)
+  const histories = new Map<string, RunHistory>()
+  for (const { name } of runRoles(roles)) histories.set(name, await readRunHistory(db, project, name))
+  const sweeps = new Map<string, SweepHistory>()
+  for (const { name } of sweepRoles(roles))
+    sweeps.set(name, { ...(await readSweepHistory(db, project, name)), trueQueries: new Map() })
+  const ideas = (await runnableIdeas(db, id)).map(({ id, harness, track, base_candidate_id }) => ({
+    id,
+    harness,
+    track: track ?? primaryOf(config).track ?? null,
+    pinned: base_candidate_id !== null,
+  }))
+  const counts = await one(
+    db,
+    sql<Pick<CampaignState, 'runsBeingScored' | 'unsettledSubmissions' | 'reviewed'>>`
+    SELECT count(DISTINCT run_id) AS "runsBeingScored", count(*) AS "unsettledSubmissions",
+      EXISTS (SELECT FROM workers WHERE project_id = ${id} AND kind = 'watchdog' AND mode = 'closing'
+        AND claimed_at >= ${project.stopping_since}) AS reviewed
+    FROM submissions WHERE project_id = ${id} AND stage <> 'settled'`,
+  )
+  return {
+    ...counts,
+    config,
+    paused: project.status === 'paused',
+    stop: stop_cause && { cause: stop_cause, reason: stopped_reason ?? '' },
+    progress: await readProgress(db, project),
+    seats: await readSeats(db, project, roles, open),
+    queue: { ideas, histories, takes: new Map() },
+    requests: open
+      .filter(({ state }) => state === 'requested')
+      .map(({ id, kind, harness, mode }) => ({ id, role: kind, harness, mode })),
+    sweeps,
+    incidents: 0,
+    unscoredKeeps: (await unscoredKeeps(db, project)).length,
+  }
+}

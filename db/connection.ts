@@ -1,0 +1,47 @@
+import pg from 'pg'
+
+const { INT8, NUMERIC } = pg.types.builtins
+
+/** `count(*)` and `sum(...)` arrive as text. One that a double cannot hold stays text. */
+function parseNumeric(text: string): number | string {
+  return Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER ? Number(text) : text
+}
+
+/** `actor` signs what this connection writes. An agent's login overrules it. */
+export function connectionSettings(url: string, actor: string): pg.ClientConfig {
+  const types = new pg.TypeOverrides()
+  for (const oid of [INT8, NUMERIC]) types.setTypeParser(oid, parseNumeric)
+  return {
+    connectionString: url,
+    connectionTimeoutMillis: 20_000,
+    application_name: 'pawl',
+    options: `-c pawl.actor=${actor.replace(/[\s\\]/g, '\\$&')} -c search_path=public -c jit=off`,
+    types,
+  }
+}
+
+/** A lost connection also fails the next query, which is where it is handled. */
+export function ignoreLostConnection(): void {}
+
+export async function openClient(url: string, actor: string): Promise<pg.Client> {
+  const client = new pg.Client(connectionSettings(url, actor)).on('error', ignoreLostConnection)
+  await client.connect()
+  return client
+}
+
+/** The extended protocol, in which Postgres itself refuses a second statement. */
+export function runStatement(
+  client: pg.Client,
+  text: string,
+  options: { values?: unknown[]; rowMode?: 'array' } = {},
+): Promise<pg.QueryResult> {
+  return client.query({ text, ...options, queryMode: 'extended' } as pg.QueryConfig)
+}
+
+export function withLogin(url: string, user: string, password: string): string {
+  const changed = new URL(url)
+  for (const name of ['user', 'password']) if (changed.searchParams.has(name)) changed.searchParams.delete(name)
+  changed.username = user
+  changed.password = password
+  return changed.href
+}

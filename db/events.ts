@@ -1,0 +1,79 @@
+import { sql } from 'kysely'
+import type pg from 'pg'
+import type { Db } from './database.ts'
+import type { Event } from './tables.ts'
+
+/** The payload of a NOTIFY. Any agent can send one, so it only ever means "look again". */
+export interface Notice {
+  readonly project: number
+  readonly kind: string
+  readonly run: number | null
+}
+
+function parseNotice(payload: string | undefined): Notice | undefined {
+  try {
+    const { project, kind, run } = JSON.parse(payload ?? '') as Notice
+    return Number.isInteger(project)
+      ? { project, kind: String(kind), run: Number.isInteger(run) ? run : null }
+      : undefined
+  } catch {
+    return undefined
+  }
+}
+
+export async function listen(client: pg.Client, onNotice: (notice: Notice) => void): Promise<void> {
+  client.on('notification', ({ payload }) => {
+    const notice = parseNotice(payload)
+    if (notice) onNotice(notice)
+  })
+  await client.query('LISTEN pawl_events')
+}
+
+/** Which transactions a reader has seen. Unlike an id, it misses nothing that commits late. */
+export type Cursor = string
+
+export async function cursorNow(db: Db): Promise<Cursor> {
+  const { rows } = await sql<{ cursor: string }>`SELECT pg_current_snapshot()::text AS cursor`.execute(db)
+  return rows[0]?.cursor ?? ''
+}
+
+export async function eventsSince(
+  db: Db,
+  projectId: number,
+  since: Cursor,
+): Promise<{ events: Event[]; cursor: Cursor }> {
+  const cursor = await cursorNow(db)
+  const events = await db
+    .selectFrom('events')
+    .selectAll()
+    .where('project_id', '=', projectId)
+    .where(sql<boolean>`xid >= pg_snapshot_xmin(${since}) AND NOT pg_visible_in_snapshot(xid, ${since})`)
+    .where(sql<boolean>`pg_visible_in_snapshot(xid, ${cursor})`)
+    .orderBy('id')
+    .execute()
+  return { events, cursor }
+}
+
+/** The last events before the cursor, oldest first. */
+export async function eventsUpTo(db: Db, projectId: number, cursor: Cursor, limit: number): Promise<Event[]> {
+  const events = await db
+    .selectFrom('events')
+    .selectAll()
+    .where('project_id', '=', projectId)
+    .where(sql<boolean>`pg_visible_in_snapshot(xid, ${cursor})`)
+    .orderBy('id', 'desc')
+    .limit(limit)
+    .execute()
+  return events.reverse()
+}
+
+/** For news that changes no row which has a trigger. */
+export async function recordEvent(
+  db: Db,
+  event: Pick<Event, 'project_id' | 'kind' | 'target_kind' | 'target_id'>,
+): Promise<void> {
+  await db
+    .insertInto('events')
+    .values({ ...event, actor: sql`current_actor()`, payload: '{}' })
+    .execute()
+}

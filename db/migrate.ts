@@ -1,0 +1,24 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { type Migration, Migrator, sql } from 'kysely'
+import { messageOf, PawlError } from '../core/errors.ts'
+import type { Db } from './database.ts'
+
+function migrationsIn(folder: string): Record<string, Migration> {
+  const up = (file: string) => async (db: Db) => {
+    await sql.raw(readFileSync(join(folder, file), 'utf8')).execute(db)
+  }
+  return Object.fromEntries(readdirSync(folder).map((file) => [file.replace(/\.sql$/, ''), { up: up(file) }]))
+}
+
+/** Safe for several processes at once. `folder` holds the SQL files, which never change once released. */
+export async function migrate(db: Db, folder: string): Promise<void> {
+  const migrations = migrationsIn(folder)
+  const migrator = new Migrator({ db, provider: { getMigrations: async () => migrations } })
+  const { error } = await migrator.migrateToLatest()
+  if (!error) return
+  const cure = messageOf(error).includes('previously executed migration')
+    ? 'A newer Pawl wrote this database. Upgrade Pawl.'
+    : 'Nothing was changed. The login must own the database and have CREATEROLE.'
+  throw new PawlError(`The database cannot be brought up to date: ${messageOf(error)}\n${cure}`)
+}

@@ -1,0 +1,52 @@
+-- Checked here, so that an idea which could never run is refused however it is filed.
+
+CREATE FUNCTION check_idea() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp AS $$
+DECLARE
+  config jsonb := (SELECT config::jsonb FROM projects WHERE id = NEW.project_id);
+BEGIN
+  IF NEW.track IS DISTINCT FROM OLD.track AND NOT config -> 'tracks' ? NEW.track THEN
+    RAISE 'The project has no track "%". Name one of its [tracks.*], or none.', NEW.track;
+  END IF;
+  IF NEW.harness IS DISTINCT FROM OLD.harness AND NEW.harness NOT IN ('claude', 'codex', 'pi')
+      AND NOT config -> 'harness' ? NEW.harness THEN
+    RAISE 'The project has no harness "%". Name one of its harnesses, or none.', NEW.harness;
+  END IF;
+  IF NEW.base_candidate_id IS NOT NULL
+      AND NOT EXISTS (SELECT FROM candidates WHERE id = NEW.base_candidate_id AND project_id = NEW.project_id) THEN
+    RAISE 'The project has no candidate %. Pin the idea to one of its own.', NEW.base_candidate_id;
+  END IF;
+  IF NEW.status = 'seed' THEN
+    NEW.seeded_at := coalesce(NEW.seeded_at, clock_timestamp());
+  END IF;
+  RETURN NEW;
+END $$;
+
+CREATE TRIGGER check_idea BEFORE INSERT OR UPDATE ON ideas FOR EACH ROW EXECUTE FUNCTION check_idea();
+
+CREATE FUNCTION check_idea_link() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp AS $$
+BEGIN
+  IF NOT EXISTS (
+    SELECT FROM ideas idea JOIN ideas target USING (project_id) WHERE idea.id = NEW.idea_id AND target.id = NEW.target_id
+  ) THEN
+    RAISE 'The project has no idea %. See `pawl idea list`.', NEW.target_id;
+  END IF;
+  RETURN NEW;
+END $$;
+
+CREATE TRIGGER check_idea_link BEFORE INSERT ON idea_links FOR EACH ROW EXECUTE FUNCTION check_idea_link();
+
+CREATE FUNCTION complete_comment() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF NEW.target_kind = 'project' THEN
+    NEW.target_id := NEW.project_id;
+  END IF;
+  -- An escalation that missed the inbox would reach nobody.
+  IF NEW.kind = 'escalation' THEN
+    NEW.priority := coalesce(NEW.priority, 1);
+  END IF;
+  RETURN NEW;
+END $$;
+
+CREATE TRIGGER complete_comment BEFORE INSERT ON comments FOR EACH ROW EXECUTE FUNCTION complete_comment();

@@ -1,0 +1,76 @@
+import { sql } from 'kysely'
+import type { Db } from './database.ts'
+import type { Comment, Idea } from './tables.ts'
+
+export interface IdeaOutcome extends Pick<Idea, 'id' | 'title' | 'family' | 'status'> {
+  /** Of its best candidate, or else the error of its last run. */
+  readonly verdict: string | null
+  readonly reason: string | null
+}
+
+/** Newest first. */
+export async function ideaOutcomes(
+  db: Db,
+  projectId: number,
+  limit: number,
+  only: 'tried' | 'all',
+): Promise<IdeaOutcome[]> {
+  const { rows } = await sql<IdeaOutcome>`
+    SELECT ideas.id, title, family, status, best.verdict, coalesce(best.verdict_reason,
+      (SELECT error FROM runs WHERE idea_id = ideas.id ORDER BY id DESC LIMIT 1)) AS reason
+    FROM (
+      SELECT * FROM ideas WHERE project_id = ${projectId} AND (${only === 'all'} OR status IN ('done', 'parked'))
+      ORDER BY id DESC LIMIT ${limit}) AS ideas
+    LEFT JOIN LATERAL (
+      SELECT verdict, verdict_reason FROM runs JOIN candidates ON run_id = runs.id
+      WHERE idea_id = ideas.id AND verdict <> 'pending'
+      ORDER BY array_position(ARRAY['keep', 'interesting', 'discard', 'crash'], verdict), candidates.id DESC LIMIT 1
+    ) AS best ON true
+    ORDER BY ideas.id DESC`.execute(db)
+  return rows
+}
+
+export interface Yield {
+  readonly name: string
+  readonly ideas: number
+  readonly attempts: number
+  readonly keeps: number
+}
+
+/** What each family, or each origin of ideas, has brought. The most tried come first. */
+export async function yieldBy(db: Db, projectId: number, group: 'family' | 'origin', limit: number): Promise<Yield[]> {
+  const name =
+    group === 'family'
+      ? sql`coalesce(family, '(none)')`
+      : sql`CASE WHEN provenance = 'redo' THEN 'redo' ELSE split_part(created_by, '#', 1) END
+          || CASE WHEN seeded_at IS NULL THEN '' ELSE ' seed' END`
+  const { rows } = await sql<Yield>`
+    SELECT ${name} AS name, count(DISTINCT ideas.id) AS ideas, count(DISTINCT runs.id) AS attempts,
+      count(DISTINCT coalesce(merge_id, candidate_id)) AS keeps
+    FROM ideas LEFT JOIN runs ON idea_id = ideas.id AND counts LEFT JOIN submissions ON run_id = runs.id AND kept
+    WHERE ideas.project_id = ${projectId} GROUP BY 1 ORDER BY attempts DESC, ideas DESC, 1 LIMIT ${limit}`.execute(db)
+  return rows
+}
+
+/** Newest first. */
+export function recentFindings(db: Db, projectId: number, limit: number, ideaId?: number): Promise<Comment[]> {
+  return db
+    .selectFrom('comments')
+    .selectAll()
+    .where('project_id', '=', projectId)
+    .where((eb) => (ideaId ? eb.and({ target_kind: 'idea', target_id: ideaId }) : eb('kind', '=', 'finding')))
+    .orderBy('id', 'desc')
+    .limit(limit)
+    .execute()
+}
+
+export function waitingSeeds(db: Db, projectId: number): Promise<Idea[]> {
+  return db
+    .selectFrom('ideas')
+    .selectAll()
+    .where('project_id', '=', projectId)
+    .where('status', '=', 'seed')
+    .orderBy('id')
+    .limit(50)
+    .execute()
+}

@@ -1,0 +1,46 @@
+import { ideaStatusAfter } from '../core/ending.ts'
+import { type Db, NOW } from './database.ts'
+import { getIdea } from './ideas.ts'
+import type { Run } from './tables.ts'
+
+export function getRun(db: Db, id: number): Promise<Run> {
+  return db.selectFrom('runs').selectAll().where('id', '=', id).executeTakeFirstOrThrow()
+}
+
+/** Oldest first. */
+export function runsOfIdea(db: Db, ideaId: number): Promise<Run[]> {
+  return db.selectFrom('runs').selectAll().where('idea_id', '=', ideaId).orderBy('id').execute()
+}
+
+/** The run's starting keep, then each keep that the run has made. */
+export async function currentBar(db: Db, run: Run): Promise<number> {
+  const kept = await db
+    .selectFrom('submissions')
+    .select('candidate_id')
+    .where('run_id', '=', run.id)
+    .where('kept', '=', true)
+    .orderBy('id', 'desc')
+    .executeTakeFirst()
+  return kept?.candidate_id ?? run.bar_id
+}
+
+/** Gives the run its outcome and its idea the status that follows, once its commits all have a verdict. */
+export async function closeRunIfJudged(tx: Db, id: number): Promise<Run> {
+  const run = await getRun(tx, id)
+  const unsettled = tx.selectFrom('submissions').select('id').where('run_id', '=', id).where('stage', '<>', 'settled')
+  if (run.finished_at || !run.outcome || (await unsettled.executeTakeFirst())) return run
+  const attempts = (await runsOfIdea(tx, run.idea_id)).filter(({ counts }) => counts).length
+  const idea = await getIdea(tx, run.idea_id)
+  await tx
+    .updateTable('ideas')
+    .set({ status: ideaStatusAfter(run.outcome, attempts, idea.max_runs) })
+    .where('id', '=', idea.id)
+    .where('status', '=', 'scheduled')
+    .execute()
+  return tx
+    .updateTable('runs')
+    .set({ status: run.outcome, finished_at: NOW })
+    .where('id', '=', id)
+    .returningAll()
+    .executeTakeFirstOrThrow()
+}

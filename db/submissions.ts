@@ -1,0 +1,28 @@
+import type { Db } from './database.ts'
+import type { Submission } from './tables.ts'
+
+export function getSubmission(db: Db, id: number): Promise<Submission> {
+  return db.selectFrom('submissions').selectAll().where('id', '=', id).executeTakeFirstOrThrow()
+}
+
+export function submissionsOfRun(db: Db, runId: number): Promise<Submission[]> {
+  return db.selectFrom('submissions').selectAll().where('run_id', '=', runId).orderBy('id').execute()
+}
+
+/** A run screens its own commits. A person's request has no run, so the trunk does all of it. */
+export function nextOnTrunk(db: Db, projectId: number): Promise<Submission | undefined> {
+  return db
+    .selectFrom('submissions')
+    .selectAll()
+    .where('project_id', '=', projectId)
+    .where('stage', '<>', 'settled')
+    .where((eb) => eb.or([eb('stage', '=', 'trunk'), eb('run_id', 'is', null)]))
+    .orderBy('id')
+    .limit(1)
+    .executeTakeFirst()
+}
+
+/** `kept` is whether it, or its merge, became a keep. */
+export async function settle(tx: Db, id: number, kept: boolean): Promise<void> {
+  await tx.updateTable('submissions').set({ stage: 'settled', kept }).where('id', '=', id).execute()
+}

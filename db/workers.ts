@@ -1,0 +1,50 @@
+import type { Ending } from '../core/ending.ts'
+import { type Db, NOW } from './database.ts'
+import type { Worker } from './tables.ts'
+
+export function getWorker(db: Db, id: number): Promise<Worker> {
+  return db.selectFrom('workers').selectAll().where('id', '=', id).executeTakeFirstOrThrow()
+}
+
+/** Requested, starting or running. */
+export function openWorkers(db: Db, projectId: number): Promise<Worker[]> {
+  return db
+    .selectFrom('workers')
+    .selectAll()
+    .where('project_id', '=', projectId)
+    .where('ended_at', 'is', null)
+    .orderBy('id')
+    .execute()
+}
+
+export function actorOf(worker: Pick<Worker, 'id' | 'kind'>): string {
+  return `${worker.kind}#${worker.id}`
+}
+
+export async function markRunning(db: Db, { id, run_id }: Worker): Promise<void> {
+  const started = { started_at: NOW }
+  if (run_id !== null)
+    await db
+      .updateTable('runs')
+      .set({ ...started, status: 'running' })
+      .where('id', '=', run_id)
+      .where('status', '=', 'queued')
+      .execute()
+  await db
+    .updateTable('workers')
+    .set({ ...started, state: 'running' })
+    .where('id', '=', id)
+    .where('state', '=', 'starting')
+    .execute()
+}
+
+/** Frees the agent's slot. */
+export async function closeWorker(db: Db, id: number, ending: Ending, error: string | null): Promise<void> {
+  const killed = ending === 'timed_out' || ending === 'cancelled' || ending === 'lost'
+  await db
+    .updateTable('workers')
+    .set({ state: killed ? 'killed' : 'exited', ending, error, ended_at: NOW })
+    .where('id', '=', id)
+    .where('ended_at', 'is', null)
+    .execute()
+}

@@ -1,0 +1,42 @@
+// Makes a clone ready to run: installs and builds whatever is missing or out of date. It needs no package itself.
+import { spawnSync } from 'node:child_process'
+import { readdirSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+
+const SOURCES = ['cli', 'worker', 'workflows', 'activities', 'db', 'core', 'bench']
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)))
+
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0
+const filesIn = (folder) =>
+  changedAt(folder) ? readdirSync(folder, { recursive: true }).map((name) => join(folder, name)) : []
+
+function refresh(product, inputs, message, [program, ...args]) {
+  if (inputs.every((input) => changedAt(input) <= changedAt(product))) return
+  console.error(message)
+  const { status } = spawnSync(program, args, { stdio: ['ignore', 2, 2] })
+  if (status !== 0) process.exit(status ?? 1)
+}
+
+const [major, minor] = process.versions.node.split('.').map(Number)
+if (major < 20 || (major === 20 && minor < 20)) {
+  console.error(
+    `Pawl needs Node.js 20.20 or later, and this is ${process.version}.\nInstall it from https://nodejs.org.`,
+  )
+  process.exit(1)
+}
+
+const installed = join('node_modules', '.package-lock.json')
+refresh(installed, ['package-lock.json'], 'Installing packages ...', [
+  'npm',
+  'ci',
+  '--include=dev',
+  '--ignore-scripts',
+  '--no-audit',
+  '--no-fund',
+])
+refresh('oclif.manifest.json', [installed, 'package.json', ...SOURCES, ...SOURCES.flatMap(filesIn)], 'Building ...', [
+  process.execPath,
+  'scripts/build.js',
+])

@@ -1,0 +1,83 @@
+import { spawn } from 'node:child_process'
+import { closeSync } from 'node:fs'
+import { join } from 'node:path'
+import { readRecord, writeRecord } from '../activities/files.ts'
+import type { Home } from '../activities/home.ts'
+import { shipped } from '../activities/package-root.ts'
+import { identify, isAlive, type ProcessIdentity, signal } from '../activities/processes/identity.ts'
+import { PawlError } from '../core/errors.ts'
+import { withLock } from './stack/lock.ts'
+import { logOf, openLog, quoteLog } from './stack/log.ts'
+import { waitUntil } from './stack/wait.ts'
+
+interface DaemonRecord extends ProcessIdentity {
+  readonly ready: boolean
+}
+
+const START_TIMEOUT_MS = 120_000
+/** The daemon survives SIGKILL, so a slow shutdown is not worth waiting for. */
+const STOP_TIMEOUT_MS = 8000
+
+function recordPath(home: Home): string {
+  return join(home.private, 'daemon.json')
+}
+
+export function runningDaemon(home: Home): DaemonRecord | undefined {
+  const record = readRecord<DaemonRecord>(recordPath(home))
+  return record && isAlive(record) ? record : undefined
+}
+
+export function recordThisDaemon(home: Home, ready: boolean): void {
+  writeRecord(recordPath(home), { ...identify(process.pid), ready })
+}
+
+/** A home has one daemon, which alone hands out its worktrees. */
+export function claimHome(home: Home): Promise<void> {
+  return withLock(home, 'daemon-claim', () => {
+    const other = runningDaemon(home)
+    if (other)
+      throw new PawlError(
+        `A daemon already serves ${home.root} (pid ${other.pid}).\nEnd it first, or set another PAWL_HOME.`,
+      )
+    recordThisDaemon(home, false)
+  })
+}
+
+/** Gives a function that tells whether it is still there. */
+function spawnDaemon(home: Home): () => boolean {
+  const log = openLog(logOf(home, 'daemon'))
+  const child = spawn(process.execPath, [shipped('bin', 'pawl.js'), 'worker'], {
+    cwd: home.root,
+    env: { ...process.env, PAWL_HOME: home.root, PAWL_ACTOR: undefined },
+    detached: true,
+    stdio: ['ignore', log, log],
+  })
+  closeSync(log)
+  child.unref()
+  return () => child.exitCode === null && child.signalCode === null
+}
+
+export async function ensureDaemon(home: Home): Promise<number> {
+  const ready = (): DaemonRecord | undefined => [runningDaemon(home)].find((daemon) => daemon?.ready)
+  if (!ready())
+    await withLock(home, 'daemon-start', async () => {
+      const lives = runningDaemon(home) ? () => runningDaemon(home) !== undefined : spawnDaemon(home)
+      await waitUntil(() => !!ready() || !lives(), START_TIMEOUT_MS)
+    })
+  const daemon = ready()
+  if (!daemon)
+    throw new PawlError(
+      `The daemon did not start. ${quoteLog(logOf(home, 'daemon'))}\nMend what it reports, then try again.`,
+    )
+  return daemon.pid
+}
+
+/** Its agents and evaluations live on. */
+export async function stopDaemon(home: Home): Promise<void> {
+  const daemon = runningDaemon(home)
+  for (const name of ['SIGTERM', 'SIGKILL'] as const) {
+    if (!daemon || !isAlive(daemon)) return
+    signal(daemon.pid, name)
+    await waitUntil(() => !isAlive(daemon), STOP_TIMEOUT_MS)
+  }
+}

@@ -1,0 +1,83 @@
+import { Client, Connection } from '@temporalio/client'
+import { DefaultLogger, type LogEntry, NativeConnection, Runtime, Worker } from '@temporalio/worker'
+import { type Logger, pino } from 'pino'
+import { installCliShims } from '../activities/agents/cli-shims.ts'
+import type { Context } from '../activities/context.ts'
+import { evaluationJobs } from '../activities/evaluate/evaluate.ts'
+import type { Home } from '../activities/home.ts'
+import { createHostActivities, createLedgerActivities } from '../activities/index.ts'
+import { shipped } from '../activities/package-root.ts'
+import { awaitJob, isRunning } from '../activities/processes/job.ts'
+import { messageOf, PawlError } from '../core/errors.ts'
+import { hostQueue, sharedQueue } from '../core/temporal-names.ts'
+import { openDatabase } from '../db/database.ts'
+import { claimHome, recordThisDaemon } from './daemon-process.ts'
+import { createContext } from './host.ts'
+import { openLedger } from './ledger.ts'
+import { Relay } from './relay.ts'
+import { registerSearchAttributes } from './search-attributes.ts'
+import { ensureTemporal, type TemporalEndpoint } from './stack/temporal.ts'
+import { keepUp } from './upkeep.ts'
+
+const CONNECTIONS = 12
+
+async function createWorkers(ctx: Context, temporal: TemporalEndpoint): Promise<Worker[]> {
+  const common = {
+    connection: await NativeConnection.connect(temporal.connection),
+    namespace: temporal.namespace,
+    identity: `${process.pid}@${ctx.host}`,
+    maxHeartbeatThrottleInterval: '1s',
+  } as const
+  return Promise.all([
+    Worker.create({
+      ...common,
+      taskQueue: sharedQueue(ctx.space),
+      workflowBundle: { codePath: shipped('dist', 'workflow-bundle.js') },
+      activities: createLedgerActivities(ctx),
+      // How long a workflow waits for a daemon that has died before it goes to the next.
+      stickyQueueScheduleToStartTimeout: '1s',
+    }),
+    Worker.create({
+      ...common,
+      taskQueue: hostQueue(ctx.space, ctx.host),
+      activities: createHostActivities(ctx),
+      // They mostly wait. The campaigns' slots and the evaluation queue are the real limits.
+      maxConcurrentActivityTaskExecutions: 2000,
+    }),
+  ])
+}
+
+async function connect(temporal: TemporalEndpoint): Promise<Client> {
+  const connection = await Connection.connect(temporal.connection).catch((error) => {
+    throw new PawlError(
+      `Temporal cannot be reached at ${temporal.address}: ${messageOf(error)}\nCheck TEMPORAL_ADDRESS, and that the server runs.`,
+    )
+  })
+  if (!temporal.embedded) await registerSearchAttributes(connection, temporal.namespace)
+  return new Client({ connection, namespace: temporal.namespace })
+}
+
+function installRuntime(log: Logger): void {
+  const forward = ({ level, message, meta: { error, ...meta } = {} }: LogEntry): void =>
+    log[level === 'ERROR' ? 'error' : 'warn']({ ...meta, taskToken: undefined, err: error }, message)
+  Runtime.install({ logger: new DefaultLogger('WARN', forward) })
+}
+
+/** Serves a home until a signal ends it. Agents and evaluations are left running, for the next daemon to adopt. */
+export async function runDaemon(home: Home): Promise<void> {
+  const log = pino({ base: undefined, timestamp: pino.stdTimeFunctions.isoTime })
+  const say = (line: string): void => log.info(line)
+  await claimHome(home)
+  const [postgres, temporal] = await Promise.all([openLedger(home, 'daemon', say), ensureTemporal(home, say)])
+  await postgres.client.end()
+  const ctx = await createContext(home, openDatabase(postgres.url, 'daemon', CONNECTIONS), postgres)
+  installCliShims(home)
+  for (const { lane, job } of evaluationJobs(home)) if (isRunning(job)) ctx.queue.occupy(lane, awaitJob(job))
+
+  installRuntime(log)
+  const relay = new Relay(ctx, await connect(temporal), log)
+  const workers = Promise.all((await createWorkers(ctx, temporal)).map((worker) => worker.run()))
+  recordThisDaemon(home, true)
+  log.info({ host: ctx.host, temporal: temporal.address, ui: temporal.ui }, 'The daemon is ready')
+  await Promise.race([workers, relay.listen(), keepUp(ctx, relay, log)])
+}

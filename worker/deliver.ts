@@ -1,0 +1,79 @@
+import { type Client, WorkflowNotFoundError } from '@temporalio/client'
+import type { Context } from '../activities/context.ts'
+import type { Recipient } from '../core/recipients.ts'
+import {
+  hostQueue,
+  LOOK_AGAIN,
+  runWorkflowName,
+  searchAttributes,
+  sharedQueue,
+  workflowId,
+} from '../core/temporal-names.ts'
+import { isLive } from '../db/projects.ts'
+
+export interface Message {
+  readonly to: Recipient
+  readonly projectId: number
+  readonly runId: number | null
+}
+
+/** Starts or signals the workflow that a message is for. What it should do, it reads from the ledger. */
+export async function deliver(
+  { db, space }: Context,
+  client: Client,
+  { to, projectId, runId }: Message,
+): Promise<void> {
+  const options = (project: string, name: string, staticSummary: string) => ({
+    workflowId: workflowId(space, project, name),
+    workflowIdConflictPolicy: 'USE_EXISTING' as const,
+    taskQueue: sharedQueue(space),
+    typedSearchAttributes: searchAttributes({ project }),
+    staticSummary,
+  })
+
+  if (to === 'registrations') {
+    for (const { id, host, request } of await db
+      .selectFrom('registrations')
+      .selectAll()
+      .where('outcome', 'is', null)
+      .execute())
+      await client.workflow.start('register', {
+        ...options(request.config.name, `init-${id}`, 'pawl init'),
+        args: [id, hostQueue(space, host)],
+      })
+    return
+  }
+  const columns = ['name', 'host', 'status', 'stopped_at'] as const
+  const project = await db.selectFrom('projects').select(columns).where('id', '=', projectId).executeTakeFirst()
+  if (!project) return
+  const wake = (type: string, summary: string): Promise<unknown> =>
+    client.workflow.signalWithStart(type, {
+      ...options(project.name, type, summary),
+      args: [projectId],
+      signal: LOOK_AGAIN,
+    })
+
+  if (to === 'campaign' && isLive(project)) await wake('campaign', 'Launches agents until the campaign stops')
+  if (to === 'trunk') await wake('trunk', 'Merges and confirms candidates, and moves the head')
+  if (to === 'run' && runId !== null) {
+    const run = client.workflow.getHandle(workflowId(space, project.name, runWorkflowName(runId)))
+    await run
+      .signal(LOOK_AGAIN)
+      .catch((error) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error)))
+  }
+  if (to === 'trials') {
+    const open = await db
+      .selectFrom('trials')
+      .leftJoin('workers', 'workers.id', 'worker_id')
+      .select(['trials.id', 'workers.host'])
+      .where('trials.project_id', '=', projectId)
+      .where('collected', '=', false)
+      .where('finished_at', 'is', null)
+      .execute()
+    for (const { id, host } of open)
+      await client.workflow.start('trial', {
+        ...options(project.name, `trial-${id}`, 'pawl eval'),
+        args: [id, hostQueue(space, host ?? project.host)],
+      })
+  }
+}

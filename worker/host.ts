@@ -1,0 +1,39 @@
+import { randomBytes } from 'node:crypto'
+import { hostname } from 'node:os'
+import { join } from 'node:path'
+import type { Context } from '../activities/context.ts'
+import { EvaluationQueue } from '../activities/evaluate/queue.ts'
+import { readRecord, writeRecord } from '../activities/files.ts'
+import type { Home } from '../activities/home.ts'
+import type { Namespace } from '../core/temporal-names.ts'
+import type { Db } from '../db/database.ts'
+import { readInstallation } from '../db/logins.ts'
+import type { PostgresEndpoint } from './stack/postgres.ts'
+import { outsideEndpoint } from './stack/temporal-endpoint.ts'
+
+/** A host is a home: two on one machine differ, and a laptop keeps its name when the network renames it. */
+export function hostName(home: Home): string {
+  const path = join(home.private, 'host.json')
+  const name = readRecord<string>(path)
+  if (name) return name
+  writeRecord(path, `${hostname().split('.')[0]}-${randomBytes(2).toString('hex')}`)
+  return hostName(home)
+}
+
+export function namespaceOf(installation: string, postgres: PostgresEndpoint): Namespace {
+  return { installation, shared: !postgres.embedded || outsideEndpoint() !== undefined }
+}
+
+export async function createContext(home: Home, db: Db, postgres: PostgresEndpoint): Promise<Context> {
+  const installation = await readInstallation(db)
+  const space = namespaceOf(installation.id, postgres)
+  return {
+    db,
+    home,
+    installation,
+    space,
+    databaseUrl: postgres.url,
+    host: hostName(home),
+    queue: new EvaluationQueue(),
+  }
+}

@@ -1,0 +1,40 @@
+import { agentFolder, setupFolder } from '../activities/agents/assignment.ts'
+import { closeSweep, killAgent, superviseAgent } from '../activities/agents/supervise.ts'
+import type { Context } from '../activities/context.ts'
+import { evaluationJobs } from '../activities/evaluate/evaluate.ts'
+import type { Home } from '../activities/home.ts'
+import { awaitJob, cancelJob, hasStarted, isRunning } from '../activities/processes/job.ts'
+import { closeRun, pinCommits } from '../activities/runs/pin.ts'
+import type { Worker } from '../db/tables.ts'
+
+/** The same steps as its workflow takes, which finds them done when the daemon is back. */
+async function endAgent(ctx: Context, worker: Worker): Promise<void> {
+  const setup = setupFolder(agentFolder(ctx.home, worker))
+  if (hasStarted(setup)) await awaitJob(setup)
+  await superviseAgent(ctx, worker.id)
+  if (worker.run_id === null) return closeSweep(ctx, worker.id)
+  await pinCommits(ctx, worker.run_id)
+  await closeRun(ctx, worker.run_id)
+}
+
+/** Call it once the daemon has stopped. What the agents had made is pinned, and is scored after the next start. */
+export async function endAgents(ctx: Context): Promise<number> {
+  const agents = await ctx.db
+    .selectFrom('workers')
+    .selectAll()
+    .where('host', '=', ctx.host)
+    .where('ended_at', 'is', null)
+    .execute()
+  // All are told first, so that none is left running if closing another fails.
+  for (const { id } of agents) await killAgent(ctx, id)
+  await Promise.all(agents.map((worker) => endAgent(ctx, worker)))
+  return agents.length
+}
+
+export async function endEvaluations(home: Home): Promise<void> {
+  const jobs = evaluationJobs(home)
+    .map(({ job }) => job)
+    .filter(isRunning)
+  for (const job of jobs) cancelJob(job)
+  await Promise.all(jobs.map(awaitJob))
+}

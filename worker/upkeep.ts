@@ -1,0 +1,38 @@
+import { setTimeout as delay } from 'node:timers/promises'
+import type { Logger } from 'pino'
+import type { Context } from '../activities/context.ts'
+import { endLongTransactions } from '../db/logins.ts'
+import { runningDaemon } from './daemon-process.ts'
+import { sleepInhibitor } from './keep-awake.ts'
+import type { Relay } from './relay.ts'
+import { ensurePostgres } from './stack/postgres.ts'
+import { ensureTemporal, runningTemporal } from './stack/temporal.ts'
+
+const EVERY_MS = 3000
+/** In case Temporal has lost a campaign's workflow, whose own slow timer then never fires. */
+const WAKE_EVERYONE_MS = 600_000
+
+/** What Temporal cannot do for itself: revive the embedded servers and guard the database. Ends if the home is gone. */
+export async function keepUp({ home, db }: Context, relay: Relay, log: Logger): Promise<void> {
+  const keepAwake = sleepInhibitor()
+  const say = (line: string): void => log.info(line)
+  let lastWake = performance.now()
+  while (runningDaemon(home)?.pid === process.pid) {
+    try {
+      await ensurePostgres(home, say)
+      if (!(await runningTemporal(home)) || performance.now() - lastWake > WAKE_EVERYONE_MS) {
+        await ensureTemporal(home, say)
+        await relay.wakeEveryone()
+        lastWake = performance.now()
+      }
+      await endLongTransactions(db)
+      keepAwake(
+        !!(await db.selectFrom('projects').select('id').where('status', '=', 'active').limit(1).executeTakeFirst()),
+      )
+    } catch (error) {
+      log.warn({ err: error }, 'Upkeep failed')
+    }
+    await delay(EVERY_MS)
+  }
+  log.error('The home no longer names this daemon')
+}

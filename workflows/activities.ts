@@ -1,0 +1,44 @@
+import { ActivityFailure, proxyActivities, TimeoutFailure } from '@temporalio/workflow'
+import type { HostActivities, LedgerActivities } from '../activities/types.ts'
+
+/** Without a limit on attempts: a fault of ours is waited out, and never becomes a verdict. */
+const RETRY = { initialInterval: '500ms', maximumInterval: '30s' } as const
+
+/** `summary` labels the activity in the Web UI. */
+export function ledger(summary: string): LedgerActivities {
+  // One transaction. If the daemon dies in it, this is how long the workflow waits to try again.
+  return proxyActivities<LedgerActivities>({ summary, startToCloseTimeout: '15s', retry: RETRY })
+}
+
+export type Host = <T>(summary: string, call: (activities: HostActivities) => Promise<T>) => Promise<T>
+
+function wasNeverPickedUp(error: unknown): boolean {
+  return (
+    error instanceof ActivityFailure &&
+    error.cause instanceof TimeoutFailure &&
+    error.cause.timeoutType === 'SCHEDULE_TO_START'
+  )
+}
+
+export function hostAt(taskQueue: string): Host {
+  return async (summary, call) => {
+    const activities = proxyActivities<HostActivities>({
+      taskQueue,
+      summary,
+      // How soon a new daemon adopts the work of one that was killed.
+      heartbeatTimeout: '10s',
+      // The supervisors enforce the real deadlines, and a wait in the evaluation queue has none.
+      startToCloseTimeout: '30d',
+      scheduleToStartTimeout: '5m',
+      retry: RETRY,
+    })
+    for (;;) {
+      try {
+        return await call(activities)
+      } catch (error) {
+        // The host's daemon is down. The files are there and nowhere else, so the work waits for it.
+        if (!wasNeverPickedUp(error)) throw error
+      }
+    }
+  }
+}

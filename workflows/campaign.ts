@@ -1,0 +1,23 @@
+import { continueAsNew, setCurrentDetails, workflowInfo } from '@temporalio/workflow'
+import { ledger } from './activities.ts'
+import { Children } from './children.ts'
+import { listenForSignals } from './wake.ts'
+
+/** Short enough for the Web UI to open at once. */
+const LONGEST_HISTORY = 2000
+
+/** Keeps a project's agents going until it stops. All of its state is in the ledger. */
+export async function campaign(projectId: number): Promise<void> {
+  const alarm = listenForSignals()
+  const children = new Children(alarm.ring)
+  while (workflowInfo().historyLength < LONGEST_HISTORY) {
+    const turn = await ledger('Plan the next launches').takeTurn(projectId)
+    setCurrentDetails(turn.details)
+    // A signal that came during the last turn may be the one that resumes the campaign.
+    if (turn.finished && !alarm.hasRung()) return
+    await children.start(turn.children)
+    if (turn.killAgents) await children.cancel(turn.children)
+    if (!(await alarm.sleep(turn.sleepMs))) children.forget()
+  }
+  await continueAsNew<typeof campaign>(projectId)
+}

@@ -1,0 +1,63 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common'
+import { CancellationScope, getExternalWorkflowHandle, startChild } from '@temporalio/workflow'
+import type { Child } from '../activities/types.ts'
+import { searchAttributes } from '../core/temporal-names.ts'
+import { run } from './run.ts'
+import { sweep } from './sweep.ts'
+
+async function start(child: Child, onFailure: () => void): Promise<void> {
+  const { workflowId, runId, workerId, summary } = child
+  // Abandoned, because an agent's work must outlive its campaign's workflow.
+  const options = {
+    workflowId,
+    parentClosePolicy: 'ABANDON',
+    staticSummary: summary,
+    typedSearchAttributes: searchAttributes(child),
+  } as const
+  try {
+    const handle = await CancellationScope.nonCancellable<{ result(): Promise<unknown> }>(() =>
+      runId === null
+        ? startChild(sweep, { ...options, args: [workerId] })
+        : startChild(run, { ...options, args: [runId, workerId] }),
+    )
+    handle.result().catch(onFailure)
+  } catch (error) {
+    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error
+  }
+}
+
+/** Remembers what it has asked of Temporal, which keeps the history short. Forgetting is always safe. */
+export class Children {
+  private readonly started: Set<string> = new Set()
+  private readonly cancelled: Set<string> = new Set()
+  private readonly wake: () => void
+
+  constructor(wake: () => void) {
+    this.wake = wake
+  }
+
+  /** One that is terminated while its row is open is started again, and adopts its agent. */
+  async start(children: readonly Child[]): Promise<void> {
+    const fresh = children.filter(({ workflowId }) => !this.started.has(workflowId))
+    for (const { workflowId } of fresh) this.started.add(workflowId)
+    await Promise.all(fresh.map((child) => start(child, () => this.lose(child.workflowId))))
+  }
+
+  async cancel(children: readonly Child[]): Promise<void> {
+    const fresh = children.filter(({ workflowId }) => !this.cancelled.has(workflowId))
+    for (const { workflowId } of fresh) this.cancelled.add(workflowId)
+    // One that has just ended cannot be cancelled, and need not be.
+    await Promise.allSettled(fresh.map(({ workflowId }) => getExternalWorkflowHandle(workflowId).cancel()))
+  }
+
+  forget(): void {
+    this.started.clear()
+    this.cancelled.clear()
+  }
+
+  private lose(workflowId: string): void {
+    this.started.delete(workflowId)
+    this.cancelled.delete(workflowId)
+    this.wake()
+  }
+}

@@ -1,0 +1,5 @@
+export { campaign } from './campaign.ts'
+export { register, trial } from './requests.ts'
+export { run } from './run.ts'
+export { sweep } from './sweep.ts'
+export { trunk } from './trunk.ts'

@@ -1,0 +1,34 @@
+import { continueAsNew, workflowInfo } from '@temporalio/workflow'
+import type { TrunkJob } from '../activities/types.ts'
+import { type Host, hostAt, ledger } from './activities.ts'
+import { listenForSignals } from './wake.ts'
+
+/** It ends when it has been idle this long. The next signal starts it again. */
+const IDLE_MS = 120_000
+
+function perform(host: Host, projectId: number, job: TrunkJob): Promise<unknown> {
+  const candidate = `candidate ${job.candidateId}`
+  switch (job.kind) {
+    case 'rescore':
+      return host(`Measure ${candidate} with the new evaluator`, (on) => on.rescoreKeep(projectId, job.candidateId))
+    case 'screen':
+      return host(`Screen ${candidate}`, (on) => on.screenSubmission(job.submissionId))
+    case 'merge':
+      return host(`Merge ${candidate} onto the head`, (on) => on.mergeStale(job.submissionId))
+    case 'confirm':
+      return host(`Confirm ${candidate}`, (on) => on.confirmSubmission(job.submissionId))
+    case 'ruling':
+      return host(`A person's verdict on ${candidate}`, (on) => on.applyRuling(job.submissionId))
+  }
+}
+
+/** The only mover of a project's head. It takes promising candidates one at a time. */
+export async function trunk(projectId: number): Promise<void> {
+  const alarm = listenForSignals()
+  while (!workflowInfo().continueAsNewSuggested) {
+    const { job, queue } = await ledger('Take the next job').nextTrunkJob(projectId)
+    if (job) await perform(hostAt(queue), projectId, job)
+    else if (!(await alarm.sleep(IDLE_MS))) return
+  }
+  await continueAsNew<typeof trunk>(projectId)
+}

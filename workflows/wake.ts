@@ -1,0 +1,30 @@
+import { condition, defineSignal, type SignalDefinition, setHandler } from '@temporalio/workflow'
+import { LOOK_AGAIN } from '../core/temporal-names.ts'
+
+/** The only signal. It carries nothing, because anyone who can reach the server can send it. */
+export const lookAgain: SignalDefinition = defineSignal(LOOK_AGAIN)
+
+export interface Alarm {
+  ring(): void
+  hasRung(): boolean
+  /** True if it rang since the last sleep, false if the time ran out. */
+  sleep(milliseconds: number): Promise<boolean>
+}
+
+export function listenForSignals(): Alarm {
+  let rang = false
+  const ring = (): void => {
+    rang = true
+  }
+  setHandler(lookAgain, ring)
+  return {
+    ring,
+    hasRung: () => rang,
+    async sleep(milliseconds) {
+      if (!rang) await condition(() => rang, milliseconds)
+      const woken = rang
+      rang = false
+      return woken
+    },
+  }
+}
