@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    exclude: ['**/node_modules/**'],
+    globalSetup: 'test/support/global-setup.ts',
     // An end-to-end file starts a whole stack, which is slow while another file loads the machine.
     testTimeout: 120_000,
     hookTimeout: 300_000,

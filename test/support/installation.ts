@@ -1,0 +1,65 @@
+import { dirname, join } from 'node:path'
+import { execa } from 'execa'
+import { CompiledQuery } from 'kysely'
+import { afterAll, onTestFailed } from 'vitest'
+import { readText } from '../../activities/files.ts'
+import { homeAt } from '../../activities/home.ts'
+import { shipped } from '../../activities/package-root.ts'
+import { type Db, openDatabase } from '../../db/database.ts'
+import { runningDaemon } from '../../worker/daemon-process.ts'
+import { runningPostgres } from '../../worker/stack/postgres.ts'
+import { findPostgres, findTemporal } from '../../worker/stack/programs.ts'
+import { createProject } from './project.ts'
+import { scratch } from './scratch.ts'
+
+const programs = { PAWL_POSTGRES_BIN: (await findPostgres()).bin, PAWL_TEMPORAL_BIN: (await findTemporal()).file }
+
+/**
+ * A Pawl of the test file's own: the built CLI with a new home, and an environment that has nothing of the caller's.
+ * Its stack starts with the first command that needs it, and goes down after the file.
+ */
+export function useInstallation() {
+  const folder = scratch()
+  const home = homeAt(join(folder, 'home'))
+  const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, HOME: scratch(), PAWL_HOME: home.root, ...programs }
+  let db: Db | undefined
+
+  /** Resolves whatever the exit status. It is an execa subprocess, so it can also be killed or streamed. */
+  const attempt = (args, options = {}) =>
+    execa(process.execPath, [shipped('bin/pawl.js'), ...args.map(String)], {
+      cwd: folder,
+      reject: false,
+      all: true,
+      stdin: options.input === undefined ? 'ignore' : undefined,
+      ...options,
+      extendEnv: false,
+      env: { ...env, ...options.env },
+    })
+
+  const installation = {
+    home,
+    env,
+    attempt,
+    /** Gives stdout, and fails the test on a non-zero exit. */
+    async pawl(args, options = {}) {
+      const { exitCode, stdout, all } = await attempt(args, options)
+      if (exitCode !== 0) throw new Error(`pawl ${args.join(' ')} exited with ${exitCode}:\n${all}`)
+      return stdout
+    },
+    databaseUrl: () => runningPostgres(home).url,
+    db: () => (db ??= openDatabase(installation.databaseUrl(), 'human')),
+    /** As the owner, and without the cost of a command. */
+    sql: async (text, ...values) => (await installation.db().executeQuery(CompiledQuery.raw(text, values))).rows,
+    daemonPid: () => runningDaemon(home)?.pid,
+    project(options = {}) {
+      onTestFailed(() => console.error(readText(join(home.logs, 'daemon.log'))?.slice(-4000)))
+      return createProject(installation, options)
+    },
+  }
+
+  afterAll(async () => {
+    await db?.destroy()
+    await installation.pawl(['down'])
+  })
+  return installation
+}
