@@ -1,7 +1,9 @@
+import type { Client } from '@temporalio/client'
 import { hostQueue } from '../core/temporal-names.ts'
 import { getProject } from '../db/projects.ts'
 import { getSubmission } from '../db/submissions.ts'
 import { claimHost, closeSweep, killAgent, superviseAgent } from './agents/supervise.ts'
+import { syncSchedules } from './campaign/schedules.ts'
 import { takeTurn } from './campaign/turn.ts'
 import type { Context } from './context.ts'
 import { durable } from './durable.ts'
@@ -12,9 +14,10 @@ import { confirmSubmission, mergeStale, nextTrunkJob, rescoreKeep } from './refe
 import { registerProject } from './register/register.ts'
 import { closeRun, pinCommits } from './runs/pin.ts'
 
-/** These need only the database, so any daemon may run them. */
-export function createLedgerActivities(ctx: Context) {
+/** These need only the database and Temporal, so any daemon may run them. */
+export function createLedgerActivities(ctx: Context, client: Client) {
   return {
+    syncSchedules: (projectId: number) => syncSchedules(ctx, client, projectId),
     takeTurn: (projectId: number) => takeTurn(ctx, projectId),
     claimHost: (workerId: number) => claimHost(ctx, workerId),
     closeRun: (runId: number) => closeRun(ctx, runId),

@@ -1,7 +1,9 @@
 /** Which workflows have to look again after an event of some kind. The campaign's own doings wake nobody. */
 const WAKES = {
   campaign:
-    /^(project\.(active|paused|stopped|configured)|idea\.(?!scheduled)|worker\.(requested|exited|killed)|run\.(succeeded|failed|timed_out)|submission\.settled|candidate\.rescored)/,
+    /^(project\.(active|paused|stopped|configured)|idea\.(?!scheduled)|worker\.(requested|exited|killed)|run\.(succeeded|failed|timed_out)|submission\.settled|candidate\.rescored|incident\.raised)/,
+  /** The campaign too, if it has a `when` or a `takes`: those may depend on anything. */
+  queries: /\./,
   trunk: /^(project\.configured|submission\.trunk)$/,
   run: /^submission\.settled$/,
   trials: /^trial\.requested$/,
@@ -10,10 +12,11 @@ const WAKES = {
 
 export type Recipient = keyof typeof WAKES
 
-export const RECIPIENTS = Object.keys(WAKES) as readonly Recipient[]
+const RECIPIENTS = Object.keys(WAKES) as readonly Recipient[]
 
 export function recipientsOf(kind: string, ofRun: boolean): Recipient[] {
   // The trunk also screens what people submit, and measures a head that they chose.
   if (kind.startsWith('submission.') && !ofRun) return ['campaign', 'trunk']
-  return RECIPIENTS.filter((recipient) => WAKES[recipient].test(kind))
+  const recipients = RECIPIENTS.filter((recipient) => WAKES[recipient].test(kind))
+  return recipients.includes('campaign') ? recipients.filter((recipient) => recipient !== 'queries') : recipients
 }

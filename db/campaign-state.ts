@@ -8,8 +8,10 @@ import { type Role, rolesOf, runRoles, sweepRoles } from '../core/config/roles.t
 import { primaryOf } from '../core/verdict/rules.ts'
 import type { Db } from './database.ts'
 import { runnableIdeas } from './ideas.ts'
+import { countUnhandedIncidents } from './incidents.ts'
 import { unscoredKeeps } from './measurements.ts'
 import { readProgress } from './progress.ts'
+import { milliseconds, readSweepHistory } from './sweep-history.ts'
 import type { Project, Worker } from './tables.ts'
 import { openWorkers } from './workers.ts'
 
@@ -18,10 +20,6 @@ const RECENT_AGENTS = 100
 
 async function one<T>(db: Db, query: ReturnType<typeof sql<T>>): Promise<T> {
   return (await query.execute(db)).rows[0] as T
-}
-
-function milliseconds(time: ReturnType<typeof sql>): ReturnType<typeof sql> {
-  return sql`floor(extract(epoch FROM ${time}) * 1000)`
 }
 
 /** Faults from before the last `pawl run` are forgotten: the person may have mended them. */
@@ -58,29 +56,6 @@ async function readRunHistory(db: Db, project: Project, role: string): Promise<R
   }
 }
 
-function readSweepHistory(db: Db, project: Project, role: string): Promise<Omit<SweepHistory, 'trueQueries'>> {
-  const latest = (column: string, where: ReturnType<typeof sql> = sql`true`): ReturnType<typeof sql> =>
-    sql`coalesce((SELECT max(${sql.ref(column)}) FROM agents WHERE ${where}), (SELECT at FROM began))`
-  return one(
-    db,
-    sql`
-    WITH agents AS (SELECT * FROM workers WHERE project_id = ${project.id} AND kind = ${role} AND claimed_at IS NOT NULL),
-    began AS (SELECT started_at AS at FROM projects WHERE id = ${project.id}),
-    sweeps AS (
-      SELECT id, EXISTS (
-        SELECT FROM events WHERE actor = agents.kind || '#' || agents.id AND kind = 'idea.ready') AS fruitful
-      FROM agents WHERE mode = 'routine' AND ending IN ('finished', 'failed', 'timed_out') AND ended_at > ${project.resumed_at}
-      ORDER BY id DESC LIMIT ${RECENT_AGENTS})
-    SELECT ${milliseconds(latest('claimed_at', sql`mode = 'routine'`))} AS "lastRoutineAt",
-      ${milliseconds(latest('claimed_at', sql`mode = 'scout'`))} AS "lastScoutAt",
-      ${milliseconds(latest('ended_at'))} AS "lastEndedAt",
-      (SELECT count(*) FROM sweeps WHERE id > (SELECT coalesce(max(id), 0) FROM sweeps WHERE fruitful)) AS "barrenSweeps",
-      (SELECT count(*) FROM ideas WHERE project_id = ${project.id} AND status = 'seed' AND seeded_at > coalesce(
-        (SELECT max(claimed_at) FROM agents WHERE mode = 'routine' AND coalesce(ending, 'finished') IN ('finished', 'failed', 'timed_out')),
-        '-infinity')) AS "newSeeds"`,
-  )
-}
-
 export async function readCampaignState(db: Db, project: Project): Promise<CampaignState> {
   const { config, id, stop_cause, stopped_reason } = project
   const roles = rolesOf(config)
@@ -88,8 +63,7 @@ export async function readCampaignState(db: Db, project: Project): Promise<Campa
   const histories = new Map<string, RunHistory>()
   for (const { name } of runRoles(roles)) histories.set(name, await readRunHistory(db, project, name))
   const sweeps = new Map<string, SweepHistory>()
-  for (const { name } of sweepRoles(roles))
-    sweeps.set(name, { ...(await readSweepHistory(db, project, name)), trueQueries: new Map() })
+  for (const role of sweepRoles(roles)) sweeps.set(role.name, await readSweepHistory(db, project, role))
   const ideas = (await runnableIdeas(db, id)).map(({ id, harness, track, base_candidate_id }) => ({
     id,
     harness,
@@ -116,7 +90,7 @@ export async function readCampaignState(db: Db, project: Project): Promise<Campa
       .filter(({ state }) => state === 'requested')
       .map(({ id, kind, harness, mode }) => ({ id, role: kind, harness, mode })),
     sweeps,
-    incidents: 0,
+    incidents: await countUnhandedIncidents(db, id),
     unscoredKeeps: (await unscoredKeeps(db, project)).length,
   }
 }

@@ -12,7 +12,7 @@ const CONNECTIONS = 6
 export const LONGEST_TRANSACTION_SECONDS = 30
 
 export function readInstallation(db: Db): Promise<Installation> {
-  return db.selectFrom('installation').select(['id', 'seed_salt']).executeTakeFirstOrThrow()
+  return db.selectFrom('installation').selectAll().executeTakeFirstOrThrow()
 }
 
 async function exists(db: Db, user: string): Promise<boolean> {

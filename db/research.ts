@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import type { Db } from './database.ts'
-import type { Comment, Idea } from './tables.ts'
+import type { Comment, Idea, Technique } from './tables.ts'
 
 export interface IdeaOutcome extends Pick<Idea, 'id' | 'title' | 'family' | 'status'> {
   /** Of its best candidate, or else the error of its last run. */
@@ -72,5 +72,33 @@ export function waitingSeeds(db: Db, projectId: number): Promise<Idea[]> {
     .where('status', '=', 'seed')
     .orderBy('id')
     .limit(50)
+    .execute()
+}
+
+/** What the repo's seeds said of where they came from, for each that led to a keep: itself, or by being redone. */
+export async function fruitfulSeeds(db: Db, repo: string): Promise<string[]> {
+  const { rows } = await sql<{ text: string }>`
+    WITH RECURSIVE line (seed_id, idea_id) AS (
+      SELECT ideas.id, ideas.id FROM ideas JOIN projects ON projects.id = project_id
+      WHERE repo = ${repo} AND seeded_at IS NOT NULL
+      UNION
+      SELECT seed_id, redo_idea_id FROM line JOIN runs USING (idea_id) JOIN submissions ON run_id = runs.id
+      WHERE redo_idea_id IS NOT NULL
+    )
+    SELECT concat_ws(' ', provenance, title, hypothesis) AS text FROM ideas WHERE id IN (
+      SELECT seed_id FROM line JOIN runs USING (idea_id) JOIN submissions ON run_id = runs.id
+      JOIN candidates ON candidates.id = coalesce(merge_id, candidate_id) WHERE kept AND verdict = 'keep')
+    ORDER BY id`.execute(db)
+  return rows.map(({ text }) => text)
+}
+
+/** Newest first. */
+export function knownTechniques(db: Db, projectId: number, limit: number): Promise<Technique[]> {
+  return db
+    .selectFrom('techniques')
+    .selectAll()
+    .where('project_id', '=', projectId)
+    .orderBy('id', 'desc')
+    .limit(limit)
     .execute()
 }

@@ -201,8 +201,22 @@ interface Events extends ProjectRow {
   xid: Generated<string>
 }
 
+interface Incidents extends ProjectRow {
+  kind: 'failed' | 'timed_out' | 'stillborn' | 'stalled'
+  worker_id: number
+  detail: string
+  handed_to: number | null
+}
+
+interface Techniques extends ProjectRow {
+  title: string
+  mechanism: string | null
+  url: string | null
+  created_by: Generated<string>
+}
+
 export interface Tables {
-  installation: { id: string; seed_salt: string }
+  installation: { id: string; seed_salt: string; query_password: string }
   projects: Projects
   registrations: Row & { host: string; request: Json<RegistrationRequest>; outcome: Json<RegistrationOutcome | null> }
   evaluators: ProjectRow & { key: string; definition: Json<EvaluatorDefinition> }
@@ -219,6 +233,9 @@ export interface Tables {
   trials: Trials
   comments: Comments
   events: Events
+  incidents: Incidents
+  techniques: Techniques
+  schedules: { schedule_id: string; project_id: number }
 }
 
 export type Installation = Tables['installation']
@@ -232,3 +249,5 @@ export type Worker = Selectable<Workers>
 export type Trial = Selectable<Trials>
 export type Comment = Selectable<Comments>
 export type Event = Selectable<Events>
+export type Incident = Selectable<Incidents>
+export type Technique = Selectable<Techniques>

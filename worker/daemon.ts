@@ -21,7 +21,7 @@ import { keepUp } from './upkeep.ts'
 
 const CONNECTIONS = 12
 
-async function createWorkers(ctx: Context, temporal: TemporalEndpoint): Promise<Worker[]> {
+async function createWorkers(ctx: Context, client: Client, temporal: TemporalEndpoint): Promise<Worker[]> {
   const common = {
     connection: await NativeConnection.connect(temporal.connection),
     namespace: temporal.namespace,
@@ -33,7 +33,7 @@ async function createWorkers(ctx: Context, temporal: TemporalEndpoint): Promise<
       ...common,
       taskQueue: sharedQueue(ctx.space),
       workflowBundle: { codePath: shipped('dist', 'workflow-bundle.js') },
-      activities: createLedgerActivities(ctx),
+      activities: createLedgerActivities(ctx, client),
       // How long a workflow waits for a daemon that has died before it goes to the next.
       stickyQueueScheduleToStartTimeout: '1s',
     }),
@@ -75,8 +75,9 @@ export async function runDaemon(home: Home): Promise<void> {
   for (const { lane, job } of evaluationJobs(home)) if (isRunning(job)) ctx.queue.occupy(lane, awaitJob(job))
 
   installRuntime(log)
-  const relay = new Relay(ctx, await connect(temporal), log)
-  const workers = Promise.all((await createWorkers(ctx, temporal)).map((worker) => worker.run()))
+  const client = await connect(temporal)
+  const relay = new Relay(ctx, client, log)
+  const workers = Promise.all((await createWorkers(ctx, client, temporal)).map((worker) => worker.run()))
   recordThisDaemon(home, true)
   log.info({ host: ctx.host, temporal: temporal.address, ui: temporal.ui }, 'The daemon is ready')
   await Promise.race([workers, relay.listen(), keepUp(ctx, relay, log)])

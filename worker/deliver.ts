@@ -1,5 +1,6 @@
 import { type Client, WorkflowNotFoundError } from '@temporalio/client'
 import type { Context } from '../activities/context.ts'
+import { rolesOf } from '../core/config/roles.ts'
 import type { Recipient } from '../core/recipients.ts'
 import {
   hostQueue,
@@ -9,6 +10,7 @@ import {
   sharedQueue,
   workflowId,
 } from '../core/temporal-names.ts'
+import { userQueries } from '../core/user-query.ts'
 import { isLive } from '../db/projects.ts'
 
 export interface Message {
@@ -43,7 +45,7 @@ export async function deliver(
       })
     return
   }
-  const columns = ['name', 'host', 'status', 'stopped_at'] as const
+  const columns = ['name', 'host', 'status', 'stopped_at', 'config'] as const
   const project = await db.selectFrom('projects').select(columns).where('id', '=', projectId).executeTakeFirst()
   if (!project) return
   const wake = (type: string, summary: string): Promise<unknown> =>
@@ -53,7 +55,8 @@ export async function deliver(
       signal: LOOK_AGAIN,
     })
 
-  if (to === 'campaign' && isLive(project)) await wake('campaign', 'Launches agents until the campaign stops')
+  const wakesCampaign = to === 'campaign' || (to === 'queries' && userQueries(rolesOf(project.config)).length > 0)
+  if (wakesCampaign && isLive(project)) await wake('campaign', 'Launches agents until the campaign stops')
   if (to === 'trunk') await wake('trunk', 'Merges and confirms candidates, and moves the head')
   if (to === 'run' && runId !== null) {
     const run = client.workflow.getHandle(workflowId(space, project.name, runWorkflowName(runId)))

@@ -1,6 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import type { Logger } from 'pino'
+import { stallWatch } from '../activities/agents/stalls.ts'
 import type { Context } from '../activities/context.ts'
+import { MINUTE } from '../core/campaign/backoff.ts'
 import { endLongTransactions } from '../db/logins.ts'
 import { runningDaemon } from './daemon-process.ts'
 import { sleepInhibitor } from './keep-awake.ts'
@@ -13,10 +15,11 @@ const EVERY_MS = 3000
 const WAKE_EVERYONE_MS = 600_000
 
 /** What Temporal cannot do for itself: revive the embedded servers and guard the database. Ends if the home is gone. */
-export async function keepUp({ home, db }: Context, relay: Relay, log: Logger): Promise<void> {
+export async function keepUp({ home, db, host }: Context, relay: Relay, log: Logger): Promise<void> {
   const keepAwake = sleepInhibitor()
   const say = (line: string): void => log.info(line)
-  let lastWake = performance.now()
+  const watchForStalls = stallWatch(db, host)
+  let [lastWake, lastWatch] = [performance.now(), performance.now()]
   while (runningDaemon(home)?.pid === process.pid) {
     try {
       await ensurePostgres(home, say)
@@ -26,6 +29,10 @@ export async function keepUp({ home, db }: Context, relay: Relay, log: Logger): 
         lastWake = performance.now()
       }
       await endLongTransactions(db)
+      if (performance.now() - lastWatch > MINUTE) {
+        lastWatch = performance.now()
+        await watchForStalls(Date.now())
+      }
       keepAwake(
         !!(await db.selectFrom('projects').select('id').where('status', '=', 'active').limit(1).executeTakeFirst()),
       )

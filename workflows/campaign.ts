@@ -10,13 +10,16 @@ const LONGEST_HISTORY = 2000
 export async function campaign(projectId: number): Promise<void> {
   const alarm = listenForSignals()
   const children = new Children(alarm.ring)
+  let timetable: string | undefined
   while (workflowInfo().historyLength < LONGEST_HISTORY) {
     const turn = await ledger('Plan the next launches').takeTurn(projectId)
     setCurrentDetails(turn.details)
-    // A signal that came during the last turn may be the one that resumes the campaign.
-    if (turn.finished && !alarm.hasRung()) return
     await children.start(turn.children)
     if (turn.killAgents) await children.cancel(turn.children)
+    if (turn.timetable !== timetable) await ledger('Update the Schedules').syncSchedules(projectId)
+    timetable = turn.timetable
+    // A signal that came during the last turn may be the one that resumes the campaign.
+    if (turn.finished && !alarm.hasRung()) return
     if (!(await alarm.sleep(turn.sleepMs))) children.forget()
   }
   await continueAsNew<typeof campaign>(projectId)

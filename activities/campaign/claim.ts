@@ -1,10 +1,13 @@
 import type { RunLaunch } from '../../core/campaign/slots.ts'
 import type { SweepLaunch } from '../../core/campaign/sweeps.ts'
+import type { SweepMode } from '../../core/campaign/triggers.ts'
 import type { Role } from '../../core/config/roles.ts'
 import { type Db, NOW } from '../../db/database.ts'
 import { isOnHeadLine } from '../../db/heads.ts'
+import { handIncidents } from '../../db/incidents.ts'
 import { currentBar, runsOfIdea } from '../../db/runs.ts'
 import type { Idea, Project, Run } from '../../db/tables.ts'
+import { getWorker } from '../../db/workers.ts'
 
 type Start = Pick<Run, 'base_candidate_id' | 'bar_id' | 'branch'>
 
@@ -17,8 +20,10 @@ async function startOf(tx: Db, project: Project, idea: Idea, earlier: readonly R
   return { base_candidate_id: base, bar_id: base, branch: !(await isOnHeadLine(tx, base)) }
 }
 
-function seat(role: Role, harness: string) {
-  return { state: 'starting', harness, files: role.files, claimed_at: NOW } as const
+function seat(role: Role, harness: string, mode: SweepMode = 'routine') {
+  // What a scout finds is weighed by a routine sweep.
+  const files = mode === 'scout' && role.files === 'ideas' ? 'seeds' : role.files
+  return { state: 'starting', harness, files, claimed_at: NOW } as const
 }
 
 export async function claimRun(
@@ -60,17 +65,17 @@ export async function claimSweep(tx: Db, project: Project, launch: SweepLaunch):
   const { role, harness } = launch
   const model = role.model[harness] ?? null
   if (launch.kind === 'requested') {
-    await tx
-      .updateTable('workers')
-      .set((eb) => ({ ...seat(role, harness), model: eb.fn.coalesce('model', eb.val(model)) }))
-      .where('id', '=', launch.workerId)
-      .execute()
+    const request = await getWorker(tx, launch.workerId)
+    const claimed = { ...seat(role, harness, request.mode), model: request.model ?? model }
+    await tx.updateTable('workers').set(claimed).where('id', '=', request.id).execute()
     return
   }
   const { mode, reason, triggers } = launch.batch
   const values = { project_id: project.id, kind: role.name, model, mode, reason, triggers: [...triggers] }
-  await tx
+  const { id } = await tx
     .insertInto('workers')
-    .values({ ...values, ...seat(role, harness) })
-    .execute()
+    .values({ ...values, ...seat(role, harness, mode) })
+    .returning('id')
+    .executeTakeFirstOrThrow()
+  if (mode === 'incidents' || mode === 'closing') await handIncidents(tx, project.id, id)
 }

@@ -1,17 +1,21 @@
 import type { Trouble } from '../../core/campaign/harness-health.ts'
 import { type Plan, planCampaign, sleepAfter } from '../../core/campaign/plan.ts'
-import type { CampaignState } from '../../core/campaign/state.ts'
 import { killsAgents } from '../../core/campaign/stop.ts'
+import { timetableOf } from '../../core/campaign/timetable.ts'
 import { rolesOf, sweepRoles } from '../../core/config/roles.ts'
+import { userQueries } from '../../core/user-query.ts'
 import { readCampaignState } from '../../db/campaign-state.ts'
 import { escalate } from '../../db/comments.ts'
 import type { Db } from '../../db/database.ts'
+import { collectIncidents } from '../../db/incidents.ts'
 import { beginStop, finishStop, isLive, withProjectLocked } from '../../db/projects.ts'
 import type { Project } from '../../db/tables.ts'
 import { closeWorker, openWorkers } from '../../db/workers.ts'
 import type { Context } from '../context.ts'
+import { digest } from '../digest.ts'
 import { claimRun, claimSweep } from './claim.ts'
 import { type Child, campaignDetails, openChildren } from './presentation.ts'
+import { withUserQueries } from './queries.ts'
 
 /** One turn of a campaign, as its workflow sees it. */
 export interface Turn {
@@ -20,7 +24,18 @@ export interface Turn {
   readonly children: readonly Child[]
   readonly killAgents: boolean
   readonly details: string
+  /** Changes whenever the campaign's Schedules have to. */
+  readonly timetable: string
   readonly sleepMs: number
+}
+
+const OVER: Turn = {
+  finished: true,
+  children: [],
+  killAgents: false,
+  details: 'Not running',
+  timetable: 'none',
+  sleepMs: 0,
 }
 
 async function escalateTrouble(tx: Db, project: Project, { kind, harness, error }: Trouble): Promise<void> {
@@ -59,18 +74,21 @@ async function carryOut(tx: Db, project: Project, plan: Plan): Promise<void> {
 /** Reads the ledger, applies the rules and claims the launches, in one transaction. */
 export function takeTurn(ctx: Context, projectId: number): Promise<Turn> {
   return withProjectLocked(ctx.db, projectId, async (tx, project) => {
-    if (!isLive(project))
-      return { finished: true, children: [], killAgents: false, details: project.status, sleepMs: 0 }
+    if (!isLive(project)) return OVER
     await refuseRequests(tx, project)
-    const state: CampaignState = await readCampaignState(tx, project)
+    await collectIncidents(tx, projectId)
+    const state = await withUserQueries(ctx, tx, project, await readCampaignState(tx, project))
     const plan = planCampaign(state)
     await carryOut(tx, project, plan)
+    // A sweep that has just been claimed is what the next one is counted from.
+    const { sweeps } = plan.sweeps.length > 0 ? await readCampaignState(tx, project) : state
     return {
       finished: plan.finished,
       children: await openChildren(tx, ctx.space, project),
       killAgents: plan.stop !== null && killsAgents(plan.stop.cause),
       details: campaignDetails(project, state, plan),
-      sleepMs: sleepAfter(plan, state.seats.now, false),
+      timetable: digest(JSON.stringify(timetableOf({ ...state, sweeps, stop: plan.stop }))),
+      sleepMs: sleepAfter(plan, state.seats.now, userQueries(rolesOf(project.config)).length > 0),
     }
   })
 }

@@ -3,7 +3,7 @@ import type { Evaluation } from '../../core/evaluation/reading.ts'
 import { pawlRef } from '../../core/refs.ts'
 import type { RegistrationOutcome, RegistrationRequest } from '../../core/registration.ts'
 import { addCandidate, findCandidateByTree, recordJudgement } from '../../db/candidates.ts'
-import { type Db, inTransaction, json } from '../../db/database.ts'
+import { type Db, inTransaction, json, NOW } from '../../db/database.ts'
 import { restartLine } from '../../db/heads.ts'
 import { recordMeasurement, scoreOf } from '../../db/measurements.ts'
 import { withProjectLocked } from '../../db/projects.ts'
@@ -84,6 +84,9 @@ async function store(
       await recordJudgement(tx, contest, { verdict: 'keep', cause: 'baseline', reason: 'The baseline.' })
       await restartLine(tx, projectId, baseline.id)
     }
+    // A trigger's first `:since` is this time, which must not come before the baseline's verdict.
+    if (request.projectId === null)
+      await tx.updateTable('projects').set({ created_at: NOW }).where('id', '=', projectId).execute()
     const { repository } = request.survey
     const files = await commitTree(repository, request.evaluator.files, [], "The evaluator's files")
     await updateRefs(repository, {

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs'
 import { createWorkspace } from '../../activities/agents/workplace.ts'
 import { saveEnvironment } from '../../activities/caller-environment.ts'
+import { checkQueries } from '../../activities/register/queries.ts'
 import { findRoot, ignoredPaths, resolveCommit, uncommittedPaths } from '../../activities/register/repository.ts'
 import { registrationRequest } from '../../activities/register/request.ts'
 import { configFileIn, surveyProject } from '../../activities/register/survey.ts'
@@ -10,8 +11,10 @@ import { within } from '../../core/protection.ts'
 import type { RegistrationOutcome, RegistrationRequest } from '../../core/registration.ts'
 import type { Survey } from '../../core/survey.ts'
 import { json } from '../../db/database.ts'
+import { readInstallation } from '../../db/logins.ts'
 import { getProject } from '../../db/projects.ts'
 import type { Project } from '../../db/tables.ts'
+import { queryLogin } from '../../db/user-queries.ts'
 import { hostName } from '../../worker/host.ts'
 import { tell, warn } from '../print/output.ts'
 import type { Session } from '../session.ts'
@@ -77,6 +80,10 @@ export async function initialise(session: Session, folder: string, options: Init
   const surveyed = await surveyProject(session.home, root, configFile, { commit, harness: options.harness })
   for (const warning of surveyed.warnings) warn(warning)
   const request = await registrationRequest(await session.db(), surveyed, commit, options.baseline !== undefined)
+  const login = queryLogin((await session.ledger()).url, await readInstallation(await session.db()))
+  const queries = await checkQueries(login, request)
+  if (queries.problems.length > 0) throw new PawlError(queries.problems.join('\n\n'))
+  for (const warning of queries.warnings) warn(warning)
   const changes = request.restart ? await changesLeftOut(request.survey) : []
   if (changes.length > 0) warn(`Uncommitted changes are not in the baseline: ${listed(changes)}.`)
   if (!request.restart && commit !== request.baseline.sha)

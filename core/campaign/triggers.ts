@@ -5,7 +5,7 @@ import { backoff, HOUR, SECOND } from './backoff.ts'
 
 export type SweepMode = 'routine' | 'incidents' | 'scout' | 'closing'
 
-/** Times are in milliseconds. Where the role has had no such agent, they are when the campaign began. */
+/** Times are in milliseconds. */
 export interface SweepHistory {
   readonly lastRoutineAt: number
   readonly lastScoutAt: number

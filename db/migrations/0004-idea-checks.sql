@@ -1,5 +1,14 @@
 -- Checked here, so that an idea which could never run is refused however it is filed.
 
+-- An agent may name only a harness that the config uses, because another would spend on an account unasked.
+CREATE FUNCTION check_harness(config jsonb, harness text) RETURNS void LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF NOT (config -> 'harnesses' || jsonb_path_query_array(config, '$.roles.*.harnesses[*]')) ? harness
+      AND (public.current_project() IS NOT NULL OR NOT (harness IN ('claude', 'codex', 'pi') OR config -> 'harness' ? harness)) THEN
+    RAISE 'The project has no harness "%". Name one of its harnesses, or none.', harness;
+  END IF;
+END $$;
+
 CREATE FUNCTION check_idea() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp AS $$
 DECLARE
@@ -8,9 +17,8 @@ BEGIN
   IF NEW.track IS DISTINCT FROM OLD.track AND NOT config -> 'tracks' ? NEW.track THEN
     RAISE 'The project has no track "%". Name one of its [tracks.*], or none.', NEW.track;
   END IF;
-  IF NEW.harness IS DISTINCT FROM OLD.harness AND NEW.harness NOT IN ('claude', 'codex', 'pi')
-      AND NOT config -> 'harness' ? NEW.harness THEN
-    RAISE 'The project has no harness "%". Name one of its harnesses, or none.', NEW.harness;
+  IF NEW.harness IS DISTINCT FROM OLD.harness THEN
+    PERFORM check_harness(config, NEW.harness);
   END IF;
   IF NEW.base_candidate_id IS NOT NULL
       AND NOT EXISTS (SELECT FROM candidates WHERE id = NEW.base_candidate_id AND project_id = NEW.project_id) THEN

@@ -7,7 +7,8 @@ import { data, paragraphs, prompt, section } from './markdown.ts'
 import { runSections } from './run-sections.ts'
 import { sweepSections } from './sweep-sections.ts'
 
-function opening({ project, role }: Assignment): string | undefined {
+function opening({ project, role, worker }: Assignment): string | undefined {
+  if (role.kind === 'sweeps' && worker.mode === 'scout') return prompt('scout', { seeds: role.scout.seeds })
   if ('file' in role.prompt) return project.survey.texts[role.prompt.file]
   return prompt(role.prompt.builtIn, role.kind === 'sweeps' ? { max_ideas: role.maxIdeas } : {})
 }
@@ -25,7 +26,7 @@ export async function writeBrief(db: Db, assignment: Assignment): Promise<string
     opening(assignment),
     section(`The project: ${project.name}`, texts[BRIEF_FILE], ...addenda.map((file) => file && texts[file])),
     run ? await runSections(db, assignment, run) : await sweepSections(db, assignment),
-    section('The ledger', prompt('procedures'), role.writes ?? prompt(`sections/files-${role.files}`)),
+    section('The ledger', prompt('procedures'), role.writes ?? prompt(`sections/files-${worker.files}`)),
     section('Your terms', terms, agentLinks.includes(WORKSPACE) && prompt('sections/workspace')),
     section('Why you were started', data([worker.reason ?? 'On request.'])),
   )

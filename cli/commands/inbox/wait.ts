@@ -1,0 +1,29 @@
+import { Flags } from '@oclif/core'
+import { jsonFlag, optionalArg, projectFlag } from '../../arguments.ts'
+import { PawlCommand } from '../../command.ts'
+import { inboxOf, printInbox } from '../../inbox.ts'
+import { waitFor } from '../../wait.ts'
+
+export default class InboxWait extends PawlCommand {
+  static override summary = 'Wait until the inbox holds something, then list it.'
+  static override examples = ['pawl inbox wait --timeout 600']
+  static override args = { project: optionalArg('The project.') }
+  static override flags = {
+    timeout: Flags.integer({
+      summary: 'After this many seconds, list the empty inbox and exit 0.',
+      min: 0,
+      helpValue: 'SECONDS',
+    }),
+    ...projectFlag,
+    ...jsonFlag,
+  }
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(InboxWait)
+    const unread = await inboxOf(await this.session.db(), args.project ?? flags.project)
+    const deadline = performance.now() + (flags.timeout ?? Number.POSITIVE_INFINITY) * 1000
+    const arrived = async () =>
+      [await unread()].find((messages) => messages.length > 0 || performance.now() >= deadline)
+    printInbox(await waitFor(this.session, arrived, false), flags.json)
+  }
+}

@@ -1,0 +1,43 @@
+import { Flags } from '@oclif/core'
+import { actorOf } from '../../db/workers.ts'
+import { isAgent } from '../../worker/ledger.ts'
+import { jsonFlag, longText, projectFlag, textArg, withProjectFirst } from '../arguments.ts'
+import { PawlCommand } from '../command.ts'
+import { print, printJson } from '../print/output.ts'
+import { chooseProject } from '../project.ts'
+
+export default class Launch extends PawlCommand {
+  static override summary = 'Ask for one more agent of a sweeping role.'
+  static override description = 'It starts as soon as the campaign is active and the role has a free slot.'
+  static override examples = ['pawl launch watchdog --reason "Look at run 7"', 'pawl launch research --scout']
+  static override strict = false
+  static override args = { role: textArg("The role. The project's name may come before it.") }
+  static override flags = {
+    harness: Flags.string({ summary: "Default: the next in the role's turn." }),
+    model: Flags.string({ summary: "Default: the role's. An agent may not choose one." }),
+    reason: Flags.string({ summary: 'What it should look at, or - for stdin. It goes into the brief.' }),
+    scout: Flags.boolean({ summary: 'For research: look outside the repository.' }),
+    ...projectFlag,
+    ...jsonFlag,
+  }
+
+  async run(): Promise<void> {
+    const parsed = await this.parse(Launch)
+    const { harness, model, scout, reason, json } = parsed.flags
+    const { project: name, rest } = withProjectFirst(parsed, 1)
+    const db = await this.session.db()
+    const project = await chooseProject(db, name)
+    const request = { project_id: project.id, kind: rest[0] ?? '', harness, model, reason: await longText(reason) }
+    const insert = db
+      .insertInto('workers')
+      .values({ ...request, state: 'requested', mode: scout ? 'scout' : 'routine' })
+    const worker = await insert.returningAll().executeTakeFirstOrThrow()
+    const active = project.status === 'active'
+    if (active && !isAgent()) await this.session.daemon()
+    if (json) printJson(worker)
+    else
+      print(
+        `Asked for ${actorOf(worker)}.${active ? '' : ` ${project.name} is ${project.status}, so it waits for \`pawl run\`.`}`,
+      )
+  }
+}

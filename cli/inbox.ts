@@ -1,0 +1,34 @@
+import { PawlError } from '../core/errors.ts'
+import type { Db } from '../db/database.ts'
+import { findMessage, type Message, unreadMessages } from '../db/inbox.ts'
+import { print, printJson, table } from './print/output.ts'
+import { impliedProject } from './project.ts'
+
+/** Outside any project, the inbox is that of them all. */
+export async function inboxOf(db: Db, name: string | undefined): Promise<() => Promise<Message[]>> {
+  const project = await impliedProject(db, name)
+  return () => unreadMessages(db, project?.id)
+}
+
+export function printInbox(messages: readonly Message[], asJson: boolean): void {
+  if (asJson) printJson(messages)
+  else if (messages.length === 0) print('The inbox is empty.')
+  else {
+    const rows = messages.map(({ id, priority, project, kind, author, body }) => [
+      id,
+      priority,
+      project,
+      kind,
+      author,
+      body,
+    ])
+    print(table([['id', 'priority', 'project', 'kind', 'from', 'text'], ...rows]))
+    print('\n`pawl inbox show <id>` prints one in full, and `pawl inbox ack <id>` takes it off the list.')
+  }
+}
+
+export async function requireMessage(db: Db, id: number): Promise<Message> {
+  const message = await findMessage(db, id)
+  if (!message) throw new PawlError(`There is no comment ${id}.\nSee \`pawl inbox\`.`)
+  return message
+}

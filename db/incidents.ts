@@ -1,0 +1,58 @@
+import { type RawBuilder, sql } from 'kysely'
+import type { Db } from './database.ts'
+import { HAS_HAD_ITS_CHANCE } from './sweep-history.ts'
+import type { Incident, Worker } from './tables.ts'
+
+const UNHANDED: RawBuilder<boolean> = sql`NOT EXISTS (SELECT FROM workers WHERE id = handed_to AND ${HAS_HAD_ITS_CHANCE})`
+
+/** Records the runs that failed and the research agents that died at start. A kill on request is no incident. */
+export async function collectIncidents(db: Db, projectId: number): Promise<void> {
+  await sql`
+    INSERT INTO incidents (project_id, kind, worker_id, detail)
+    SELECT ${projectId}, kind, id, coalesce(error, '') FROM (
+      SELECT workers.id, CASE ending WHEN 'stillborn' THEN ending ELSE status END AS kind, runs.error
+      FROM runs JOIN workers ON run_id = runs.id
+      WHERE runs.project_id = ${projectId} AND status IN ('failed', 'timed_out') AND ending <> 'cancelled'
+      UNION ALL
+      SELECT id, 'stillborn', error FROM workers
+      WHERE project_id = ${projectId} AND kind = 'research' AND ended_at IS NOT NULL AND ending IN ('stillborn', 'unprepared')
+    ) AS found
+    WHERE NOT EXISTS (SELECT FROM incidents WHERE worker_id = found.id AND kind = found.kind)
+    ORDER BY id`.execute(db)
+}
+
+export async function raiseStall(db: Db, worker: Worker, detail: string): Promise<void> {
+  const values = { project_id: worker.project_id, worker_id: worker.id, kind: 'stalled', detail } as const
+  await db
+    .insertInto('incidents')
+    .values(values)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute()
+}
+
+export async function countUnhandedIncidents(db: Db, projectId: number): Promise<number> {
+  const counted = db.selectFrom('incidents').select((eb) => eb.fn.countAll<number>().as('count'))
+  return (await counted.where('project_id', '=', projectId).where(UNHANDED).executeTakeFirstOrThrow()).count
+}
+
+export async function handIncidents(tx: Db, projectId: number, workerId: number): Promise<void> {
+  await tx
+    .updateTable('incidents')
+    .set({ handed_to: workerId })
+    .where('project_id', '=', projectId)
+    .where(UNHANDED)
+    .execute()
+}
+
+export type HandedIncident = Pick<Incident, 'kind' | 'detail' | 'worker_id'> &
+  Pick<Worker, 'run_id' | 'harness'> & { role: string }
+
+export function incidentsHandedTo(db: Db, workerId: number): Promise<HandedIncident[]> {
+  return db
+    .selectFrom('incidents')
+    .innerJoin('workers', 'workers.id', 'worker_id')
+    .select(['incidents.kind', 'detail', 'worker_id', 'run_id', 'harness', 'workers.kind as role'])
+    .where('handed_to', '=', workerId)
+    .orderBy('incidents.id')
+    .execute()
+}
