@@ -29,6 +29,7 @@ export async function inquire<T>(
   const changed = await changedPaths(project.survey.repository, sides.bar.tree_sha, sides.candidate.tree_sha)
   const inquiry = rule(rulesFor(project.config, match.track), protectionBreach(changed, project.survey.protection))
   let step = inquiry.next()
-  while (!step.done) step = inquiry.next(await scoreCandidate(ctx, project, sides[step.value.side].id, urgency))
-  return step.value
+  while (!step.done && step.value.purpose === 'score')
+    step = inquiry.next(await scoreCandidate(ctx, project, sides[step.value.side].id, urgency))
+  return step.value as T
 }

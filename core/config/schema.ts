@@ -40,6 +40,11 @@ const stop = z.strictObject({
   max_usd: z.number().positive().optional().describe('Dollars of all ended agents, plus `COST` lines.'),
 })
 
+const holdout = z.strictObject({
+  evaluate: command.describe('Like `evaluate`, but it need only report the primary.'),
+  link: z.array(insidePath).default([]).describe('Git-ignored paths that only holdout evaluations get.'),
+})
+
 const track = z.strictObject({
   share: z.number().min(0).max(1).describe('Its part of the runs. Shares sum to 1; 0 freezes the track.'),
   addendum: insidePath.optional().describe('File appended to `brief.md` for runs on this track.'),
@@ -60,6 +65,9 @@ export const configSchema = z.strictObject({
   evaluate_timeout: seconds.default(600).describe('Seconds for one evaluation, and for `setup`.'),
   setup: command.optional().describe('Runs first in every worktree, outside the measured time.'),
   confidence: z.number().gt(0.5).lt(1).default(0.95).describe('How sure a gain must be.'),
+  max_pairs: count
+    .default(20)
+    .describe('The most pairs of measurements that confirm a noisy gain. With 0, a keep rests on one measurement.'),
   max_evaluations: z
     .int()
     .positive()
@@ -78,6 +86,9 @@ export const configSchema = z.strictObject({
   model: byHarness(text).default({}).describe("Harness name to model. Default: each harness's own."),
   max_concurrent: byHarness(count).default({}).describe('Harness name to a cap over all roles.'),
   harness: byHarness(harness).default({}).describe('Any other agent program.'),
+  holdout: holdout
+    .optional()
+    .describe('A second evaluation, on data that agents never see. A keep must gain there too.'),
   stop: stop.default({}).describe('Any one of these ends the campaign.'),
   roles: z.record(z.string(), roleSchema).default({}).describe('`worker`, `research`, `watchdog`, or your own.'),
   tracks: z.record(text, track).default({}).describe('Several objectives on one trunk.'),

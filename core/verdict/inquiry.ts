@@ -1,20 +1,41 @@
 import type { Reading } from '../evaluation/reading.ts'
 
 export type Side = 'candidate' | 'bar'
+export type Suite = 'main' | 'holdout'
 
-/** A measurement that the rule needs. Asking the same question again gives the same answer. */
-export interface Question {
-  readonly purpose: 'score'
-  readonly side: Side
+interface Fresh {
+  readonly suite: Suite
+  /** Tells the fresh measurements of one match apart. */
+  readonly round: number
+  /** No other evaluation of the project may run beside it. */
+  readonly alone: boolean
 }
+
+/** A measurement that a rule needs. Asking the same question again gives the same answer. */
+export type Question =
+  | { readonly purpose: 'score'; readonly suite: Suite; readonly side: Side }
+  | ({ readonly purpose: 'recheck'; readonly side: Side } & Fresh)
+  | ({ readonly purpose: 'pair' } & Fresh)
+
+export type Pair = Readonly<Record<Side, Reading>>
 
 /**
  * A rule that asks for measurements as it goes. It stays pure: the daemon answers from the ledger or by evaluating,
  * so after a restart the rule is simply run again.
  */
-export type Inquiry<T> = Generator<Question, T, Reading>
+export type Inquiry<T> = Generator<Question, T, Reading | Pair>
 
 /** The side's stored score. One that has none is measured first. */
-export function* score(side: Side): Inquiry<Reading> {
-  return yield { purpose: 'score', side }
+export function* score(side: Side, suite: Suite = 'main'): Inquiry<Reading> {
+  return (yield { purpose: 'score', suite, side }) as Reading
+}
+
+/** One side, measured afresh with a new seed. */
+export function* recheck(side: Side, fresh: Fresh): Inquiry<Reading> {
+  return (yield { purpose: 'recheck', side, ...fresh }) as Reading
+}
+
+/** Both sides afresh: on one host, with one new seed, back to back, in random order. */
+export function* pair(fresh: Fresh): Inquiry<Pair> {
+  return (yield { purpose: 'pair', ...fresh }) as Pair
 }
