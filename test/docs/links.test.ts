@@ -1,0 +1,40 @@
+import { existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { expect, test } from 'vitest'
+import { shipped } from '../../activities/package-root.ts'
+import { pages, read, splitPage } from './pages.ts'
+
+/** As GitHub derives them from the headings. */
+function anchorsOf(path) {
+  return [...splitPage(read(path)).prose.matchAll(/^#+ (.+)$/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N} _-]/gu, '')
+      .replaceAll(' ', '-'),
+  )
+}
+
+function leadsSomewhere(from, link) {
+  const [file, anchor] = link.split('#')
+  const target = file ? join(dirname(from), decodeURI(file)) : from
+  return existsSync(shipped(target)) && (!anchor || !target.endsWith('.md') || anchorsOf(target).includes(anchor))
+}
+
+function brokenLinks({ path, prose }) {
+  return [...prose.replace(/`[^`]*`/g, '').matchAll(/\]\(([^)\s]+)/g)]
+    .map(([, link]) => link)
+    .filter((link) => !/^[a-z]+:/.test(link) && !leadsSomewhere(path, link))
+    .map((link) => `${path}: ${link}`)
+}
+
+test('every relative link leads to a file, and to a heading if it names one', () => {
+  expect(pages.flatMap(brokenLinks)).toEqual([])
+})
+
+test('the check finds a missing file and a missing heading', () => {
+  const prose = '[a](gone.md) [b](commands.md#gone) [`c`](commands.md#pawl-init) [d](../LICENSE)'
+  expect(brokenLinks({ path: 'docs/page.md', prose })).toEqual([
+    'docs/page.md: gone.md',
+    'docs/page.md: commands.md#gone',
+  ])
+})
