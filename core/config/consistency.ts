@@ -72,15 +72,23 @@ function* sharedPathProblems({ link, copy }: FileConfig): Generator<string> {
   }
 }
 
-/** What is wrong between keys that are each valid alone. */
-export function consistencyProblems(config: FileConfig): string[] {
-  return [
-    ...config.metrics.flatMap((metric, index) =>
-      [...metricProblems(metric, config)].map((problem) => `metrics[${index}] ("${metric.name}") ${problem}`),
-    ),
-    ...objectiveProblems(config),
-    ...harnessProblems(config),
-    ...sharedPathProblems(config),
-    ...roleProblems(config),
-  ]
+function problemsOfMetrics(config: FileConfig): string[] {
+  return config.metrics.flatMap((metric, index) =>
+    [...metricProblems(metric, config)].map((problem) => `metrics[${index}] ("${metric.name}") ${problem}`),
+  )
+}
+
+type Rule = readonly [check: (config: FileConfig) => Iterable<string>, reads: readonly (keyof FileConfig)[]]
+
+const RULES: readonly Rule[] = [
+  [problemsOfMetrics, ['metrics', 'tracks']],
+  [objectiveProblems, ['metrics', 'tracks', 'stop']],
+  [harnessProblems, ['harness', 'model', 'max_concurrent', 'roles']],
+  [sharedPathProblems, ['link', 'copy']],
+  [roleProblems, ['roles', 'mcp']],
+]
+
+/** What is wrong between keys that are each valid alone. A rule that needs an invalid key waits until it is mended. */
+export function consistencyProblems(valid: Partial<FileConfig>): string[] {
+  return RULES.flatMap(([check, reads]) => (reads.every((key) => key in valid) ? [...check(valid as FileConfig)] : []))
 }

@@ -19,12 +19,15 @@ export const variableName = text.regex(/^[A-Za-z_]\w*$/, 'must be the name of a 
 export const insidePath = text
   .overwrite((path) => posix.normalize(path).replace(/(.)\/$/, '$1'))
   .refine(
-    (path) => !/^(\/|~|\.\.(\/|$)|\.git(\/|$)|\.$)/.test(path),
+    (path) => !/^(\/|~|\.\.(\/|$)|\.git(\/|$)|\.$)/i.test(path),
     'must be a path inside the repository, relative to its root',
   )
   .refine((path) => !/[\\\n]/.test(path), 'must use forward slashes, on one line')
 
-export const command = z.union([text, z.array(z.string()).min(1)], 'must be a string or a list of strings')
+export const command = z
+  .union([text, z.array(z.string()).min(1)], 'must be a string or a list of strings')
+  .refine((value) => [value].flat()[0]?.trim(), 'must start with a program')
+  .refine((value) => !/[\0\u00A0]/.test(String(value)), 'must have plain spaces, and no no-break space or NUL')
 
 export const BUILT_IN_HARNESSES: readonly string[] = ['claude', 'codex', 'pi']
 

@@ -2,7 +2,7 @@ import { parse, TomlError } from 'smol-toml'
 import { z } from 'zod'
 import { PawlError } from '../errors.ts'
 import { dialectOf } from '../piloop.ts'
-import { didYouMean } from '../suggest.ts'
+import { nearest } from '../suggest.ts'
 import { consistencyProblems } from './consistency.ts'
 import { configSchema, type FileConfig } from './schema.ts'
 
@@ -26,15 +26,27 @@ export function decodeText(file: string, bytes: Uint8Array): string {
   }
 }
 
+/** The usual slips in a line that was typed or pasted, and their cures. */
+const SLIPS: readonly (readonly [RegExp, string])[] = [
+  [/\0/, 'The file looks like UTF-16. Save it again with the encoding UTF-8.'],
+  [/^\s*```/, 'Remove the Markdown fence.'],
+  [/[“”„‘’]/, 'Use straight quotes (") in place of the curly ones.'],
+  [/(?! )[\p{Zs}\p{Cf}]/u, 'The line has a no-break space or an invisible character. Type it again.'],
+  [/"[^"]*\\/, "Put a text with backslashes in 'single quotes'."],
+  [/=\s*[+-]?\d/, 'Write a number plainly, such as 1000.5: no commas and no units.'],
+  [/=\s*(?!true\b|false\b)[\p{L}./]/u, 'Put a text in "quotes". The words true and false are in lower case.'],
+]
+
 function parseToml(file: string, text: string): Table {
   try {
     return parse(text)
   } catch (error) {
     if (!(error instanceof TomlError)) throw error
-    throw new PawlError(
-      `${file}, line ${error.line}, column ${error.column}: ${error.message.trim()}\n` +
-        'Mend that line. TOML is UTF-8 text with straight quotes, plain spaces, and numbers such as 1000.5.',
-    )
+    const line = text.split('\n')[error.line - 1] ?? ''
+    const cure = error.message.includes('already defined')
+      ? 'Give each key and each [table] once.'
+      : (SLIPS.find(([slip]) => slip.test(line))?.[1] ?? 'Mend that line.')
+    throw new PawlError(`${file}, line ${error.line}, column ${error.column}: ${error.message.trim()}\n${cure}`)
   }
 }
 
@@ -46,19 +58,44 @@ function nameOf(path: Path): string {
   return z.core.toDotPath(path)
 }
 
-function keysAt(path: Path): string[] {
+function shapeAt(path: Path): Shape | undefined {
   let shape = z.toJSONSchema(configSchema, { io: 'input' }) as Shape | undefined
   for (const key of path)
     shape = (shape?.properties?.[String(key)] || shape?.items || shape?.additionalProperties) as Shape
-  return Object.keys(shape?.properties ?? {})
+  return shape
 }
 
-function unknownKey(path: Path, key: string): string {
-  const misplaced = path.length > 0 && key in configSchema.shape
-  const cure = misplaced
-    ? ' It is a top-level key: move it above the first [table].'
-    : didYouMean(key, keysAt(path)) || ` The keys here are ${keysAt(path).join(', ')}.`
-  return `unknown key ${nameOf([...path, key])}.${cure}`
+function keysAt(path: Path): string[] {
+  return Object.keys(shapeAt(path)?.properties ?? {})
+}
+
+/** `meant` is where the value was most likely meant to go. */
+function guessAt(path: Path, key: string): { cure: string; meant?: Path } {
+  if (path.length > 0 && keysAt([]).includes(key))
+    return { cure: 'It is a top-level key: move it above the first [table].', meant: [key] }
+  if (keysAt(['stop']).includes(key)) return { cure: 'Move it under [stop].' }
+  const near = nearest(key, keysAt(path))
+  if (near) return { cure: `Did you mean "${near}"?`, meant: [...path, near] }
+  return { cure: `The keys here are ${keysAt(path).join(', ')}.` }
+}
+
+/**
+ * Takes them out of `raw`, and says what is wrong with each.
+ * With `asMeant`, the other checks see the value under the key that was meant, so that one slip is one problem.
+ */
+function takeUnknownKeys(raw: Table, asMeant: boolean): string[] {
+  const issues = (configSchema.safeParse(raw).error?.issues ?? []).filter((issue) => issue.code === 'unrecognized_keys')
+  const messages = issues.flatMap(({ path, keys }) =>
+    keys.map((key) => {
+      const table = valueAt(raw, path) as Table
+      const { cure, meant } = guessAt(path, key)
+      if (asMeant && meant) (valueAt(raw, meant.slice(0, -1)) as Table)[meant.at(-1) ?? ''] ??= table[key]
+      delete table[key]
+      return `unknown key ${nameOf([...path, key])}. ${cure}`
+    }),
+  )
+  // A table that has just got its right name may have unknown keys of its own.
+  return messages.length > 0 ? [...messages, ...takeUnknownKeys(raw, asMeant)] : []
 }
 
 const KINDS: Readonly<Record<string, string>> = {
@@ -82,33 +119,43 @@ function demandOf(issue: z.core.$ZodIssue): string {
       return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`
     case 'too_big':
       return `must be ${issue.inclusive ? 'at most' : 'less than'} ${issue.maximum}`
+    case 'invalid_key':
+      return 'needs a name'
     default:
       return issue.message
   }
 }
 
 function describe(issue: z.core.$ZodIssue, raw: Table): string {
-  const value = valueAt(raw, issue.path)
-  if (value === undefined) return `${nameOf(issue.path)} is missing. It ${demandOf(issue)}.`
-  const shown = typeof value === 'number' ? String(value) : JSON.stringify(value)
-  return `${nameOf(issue.path)} is ${shown}, but ${demandOf(issue)}.`
+  const [name, value] = [nameOf(issue.path), valueAt(raw, issue.path)]
+  const listsTables = (shapeAt(issue.path)?.items as Shape | undefined)?.type === 'object'
+  if (listsTables && !Array.isArray(value))
+    return `${name} ${value === undefined ? 'is missing' : 'is no list of tables'}.\nStart each with the line [[${name}]], in double brackets.`
+  if (value === undefined) return `${name} is missing. It ${demandOf(issue)}.`
+  return `${name} is ${typeof value === 'number' ? value : JSON.stringify(value)}, but ${demandOf(issue)}.`
 }
 
-/** Reports every problem that it can see at once. Unknown keys do not hide the others. */
+/** A value that breaks several rules is reported for the first. */
+function schemaProblems(issues: readonly z.core.$ZodIssue[], raw: Table): string[] {
+  return issues
+    .filter((issue) => issues.find(({ path }) => nameOf(path) === nameOf(issue.path)) === issue)
+    .map((issue) => describe(issue, raw))
+}
+
+function validKeysOf(raw: Table): Partial<FileConfig> {
+  const results = Object.entries(configSchema.shape).map(([key, schema]) => [key, schema.safeParse(raw[key])] as const)
+  return Object.fromEntries(results.filter(([, { success }]) => success).map(([key, { data }]) => [key, data]))
+}
+
+/** Reports every problem that it can see at once. */
 export function parseConfig(file: string, bytes: Uint8Array): ParsedConfig {
   const raw = parseToml(file, decodeText(file, bytes))
-  const unknown: string[] = []
-  for (const issue of configSchema.safeParse(raw).error?.issues ?? []) {
-    if (issue.code !== 'unrecognized_keys') continue
-    for (const key of issue.keys) {
-      unknown.push(unknownKey(issue.path, key))
-      delete (valueAt(raw, issue.path) as Table)[key]
-    }
-  }
+  const strict = dialectOf(file).unknownKeys === 'error'
+  const unknown = takeUnknownKeys(raw, strict)
   const { data: config, error } = configSchema.safeParse(raw)
-  const problems = config ? consistencyProblems(config) : error.issues.map((issue) => describe(issue, raw))
+  const problems = [...schemaProblems(error?.issues ?? [], raw), ...consistencyProblems(config ?? validKeysOf(raw))]
   const inFile = (messages: readonly string[]): string[] => messages.map((message) => `${file}: ${message}`)
-  return dialectOf(file).unknownKeys === 'error'
+  return strict
     ? { config, problems: inFile([...unknown, ...problems]), warnings: [] }
     : { config, problems: inFile(problems), warnings: inFile(unknown) }
 }
