@@ -14,7 +14,7 @@ export interface ScannedOutput {
   readonly usd: number
 }
 
-/** The rest of a longer line is dropped, which bounds memory. */
+/** Only the end of a longer line is kept, which bounds memory. That is where a pattern's last match is. */
 const LINE_LIMIT = 65_536
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i
 
@@ -48,7 +48,8 @@ export class OutputScanner {
     // A progress bar ends its lines with a bare carriage return.
     for (const [index, piece] of chunk.split(/[\r\n]/).entries()) {
       if (index > 0) this.endLine()
-      if (this.partial.length < LINE_LIMIT) this.partial += piece.slice(0, LINE_LIMIT - this.partial.length)
+      this.partial += piece
+      if (this.partial.length > LINE_LIMIT) this.partial = `…${this.partial.slice(-LINE_LIMIT)}`
     }
   }
 
