@@ -17,14 +17,19 @@ export function within(path: string, folder: string): boolean {
   return path === folder || path.startsWith(`${folder}/`)
 }
 
-/** A glob that names a folder covers what is in it, and a name with brackets also stands for itself. */
+/**
+ * A glob that names a folder covers what is in it, and a name with brackets also stands for itself.
+ * `!glob` makes an exception; a list of nothing but exceptions covers all the rest.
+ */
 export function matcher(globs: readonly string[], nocase: boolean = false): (path: string) => boolean {
   const test = (list: readonly string[]): ((path: string) => boolean) => {
     const matches = picomatch([...list, ...list.map((glob) => `${glob}/**`)], { dot: true, nocase })
     return (path) => matches(path) || list.some((glob) => within(path, glob))
   }
-  const included = test(globs.filter((glob) => !glob.startsWith('!')))
-  const excluded = test(globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1)))
+  const exceptions = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1))
+  const onlyExceptions = exceptions.length > 0 && exceptions.length === globs.length
+  const included = test(onlyExceptions ? ['**'] : globs.filter((glob) => !glob.startsWith('!')))
+  const excluded = test(exceptions)
   return (path) => included(path) && !excluded(path)
 }
 
@@ -40,21 +45,24 @@ export function filesNamedBy(command: Command, files: readonly string[]): string
   return files.filter((file) => paths.has(file))
 }
 
-/** Not every named file: `python train.py` names the very file to improve. */
+/** Not every named file: `python train.py` names the very file to improve, and so does `python retrieval.py`. */
 export function protectedByDefault(evaluate: Command, tracked: readonly string[]): string[] {
-  return filesNamedBy(evaluate, tracked).filter((file) => /eval|bench/i.test(posix.basename(file)))
+  return filesNamedBy(evaluate, tracked).filter((file) => /(?<!retri)eval|bench/i.test(posix.basename(file)))
 }
 
-const LOADABLE = /\.(py|pyc|so|pyd|js|mjs|cjs|ts|mts|cts|node|rb)$/
+/** The files among which one language's import chooses. */
+const LOADABLE: readonly RegExp[] = [/\.(py|pyc|so|pyd)$/, /\.(js|mjs|cjs|ts|mts|cts|node)$/, /\.rb$/]
 
 /** The name under which an import would find this file: `a/b.py`, `a/b.so` and `a/b/__init__.py` are all `a/b`. */
 function moduleName(path: string): string | undefined {
-  if (!LOADABLE.test(path)) return undefined
-  return path
+  const language = LOADABLE.findIndex((extensions) => extensions.test(path))
+  if (language < 0) return undefined
+  const name = path
     .replace(/(^|\/)__pycache__\//, '$1')
     .replace(/(\.(cpython-[^/.]+|abi3|opt-\d))*\.\w+$/, '')
     .replace(/\/(__init__|index)$/, '')
     .toLowerCase()
+  return `${language}:${name}`
 }
 
 /** Why a candidate that changes these paths may not be measured, if there is a reason. */
