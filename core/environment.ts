@@ -4,8 +4,8 @@ export type Environment = Readonly<Record<string, string>>
 
 /** Pawl's own services, forges, and whatever would point git or a shell at the caller's checkout. */
 const WITHHELD =
-  /^(TEMPORAL_.*|PG(PASSWORD|PASSFILE|HOST|HOSTADDR|PORT|USER|DATABASE|SERVICE|SERVICEFILE|OPTIONS)|(GH|GITHUB|GITEA|GITLAB|FORGE)_.*TOKEN|SSH_AUTH_SOCK|GIT_(?!SSL_|EXEC_PATH).*|npm_(package|lifecycle|command|config_local_prefix).*|INIT_CWD|PWD|OLDPWD|SHLVL|TMUX|TMUX_PANE|_)$/
-const SECRET = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_|$)/i
+  /^(TEMPORAL_.*|PG(PASSWORD|PASSFILE|HOST|HOSTADDR|PORT|USER|DATABASE|SERVICE|SERVICEFILE|OPTIONS)|(GH|GITHUB|GITEA|GITLAB|FORGE)_(.*TOKEN|PAT)|SSH_AUTH_SOCK|GIT_(?!SSL_|EXEC_PATH).*|npm_(package|lifecycle|command|config_local_prefix).*|INIT_CWD|PWD|OLDPWD|SHLVL|TMUX|TMUX_PANE|_)$/
+const SECRET = /(^|_)((API|ACCESS|AUTH)?(KEY|TOKEN)|SECRETS?|PASS(WORD|WD|PHRASE)?|PAT|CREDENTIALS?)(_|$)/i
 
 function only(env: Environment, keep: (name: string) => boolean): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => keep(name)))

@@ -8,13 +8,13 @@ export function storable(text: string): string {
 /** Text that cannot move the cursor, retitle the window or reorder what a terminal shows. */
 export function printable(text: string): string {
   return stripVTControlCharacters(text)
-    .replaceAll('\r\n', '\n')
+    .replace(/\r\n?/g, '\n')
     .replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, '\uFFFD')
 }
 
 export function oneLine(text: string, width: number = 200): string {
   const line = printable(text).replace(/\s+/g, ' ').trim()
-  return line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line
+  return line.length > width ? `${line.slice(0, width - 1).replace(/\p{Cs}$/u, '')}…` : line
 }
 
 export function plural(count: number, noun: string): string {
@@ -36,6 +36,7 @@ export function change(from: number, to: number): string {
 }
 
 export function duration(seconds: number): string {
+  if (seconds > 0 && seconds < 0.1) return `${Math.ceil(seconds * 1000)} ms`
   if (seconds < 90) return `${seconds < 10 ? Number(seconds.toFixed(1)) : Math.round(seconds)} s`
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`
 }
