@@ -51,10 +51,15 @@ function listWithPs(tag: string): Process[] {
   })
 }
 
-/** Those with the tag or in the job's process group, and their children, which may have cleared their environment. */
-export function descendantsOf(folder: string, group?: number): number[] {
+/**
+ * Those with the tag or in the job's process group, and their children, which may have cleared their environment.
+ * Such a child is found again through `known`, once its parent has died.
+ */
+export function descendantsOf(folder: string, group?: number, known: readonly number[] = []): number[] {
   const processes = (process.platform === 'linux' ? listOnLinux : listWithPs)(`${tagOf(folder)}=`)
-  const found = new Set(processes.filter((each) => each.tagged || each.group === group).map(({ pid }) => pid))
+  const found = new Set(
+    processes.filter((each) => each.tagged || each.group === group || known.includes(each.pid)).map(({ pid }) => pid),
+  )
   for (const ancestor of found) for (const { pid, parent } of processes) if (parent === ancestor) found.add(pid)
   return [...found]
 }
@@ -70,7 +75,7 @@ export async function killDescendants(folder: string, group?: number): Promise<v
   for (const pid of left) signal(pid, 'SIGTERM')
   while (left.length > 0 && performance.now() - start < GIVE_UP_MS) {
     await delay(25)
-    left = descendantsOf(folder, group)
+    left = descendantsOf(folder, group, left)
     if (performance.now() - start > GRACE_MS) for (const pid of left) signal(pid, 'SIGKILL')
   }
 }

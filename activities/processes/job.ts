@@ -31,7 +31,11 @@ function watchFor<T>(folder: string, found: () => T | undefined): Promise<T> {
       }
     }
     timer = setInterval(check, LIVENESS_CHECK_MS)
-    watcher = watch(folder, (_, file) => file?.endsWith('.log') || check()).on('error', check)
+    try {
+      watcher = watch(folder, (_, file) => file?.endsWith('.log') || check()).on('error', check)
+    } catch {
+      // Editors use up the system's watches. The timer is enough.
+    }
     check()
   }).finally(() => {
     watcher?.close()
@@ -81,7 +85,11 @@ export function isCancelled(folder: string): boolean {
 
 export function extendDeadline(folder: string, milliseconds: number): void {
   const path = jobFile(folder, 'extension.json')
-  writeRecord(path, (readRecord<number>(path) ?? 0) + milliseconds)
+  try {
+    writeRecord(path, (readRecord<number>(path) ?? 0) + milliseconds)
+  } catch {
+    // It is called from a timer, where a full disk would end the daemon.
+  }
 }
 
 export function succeeded(end: JobEnd): boolean {

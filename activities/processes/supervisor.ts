@@ -35,7 +35,8 @@ function awaitEnd(folder: string, spec: JobSpec, child: ChildProcess): Promise<J
     child.on('exit', (code, signal) =>
       resolve(signal ? { kind: 'signalled', signal } : { kind: 'exited', code: code ?? 0 }),
     )
-    process.on('SIGTERM', () => resolve({ kind: 'cancelled' }))
+    // Pawl cancels through the file, so this comes from outside, as at a shutdown.
+    process.on('SIGTERM', () => resolve({ kind: 'lost' }))
     let [spent, last] = [0, performance.now()]
     setInterval(() => {
       spent += Math.min(performance.now() - last, LONGEST_TICK_MS)
@@ -69,9 +70,12 @@ function logTo(path: string): (text: string) => void {
   }
 }
 
+function unstarted(end: JobEnd): JobExit {
+  return { end, seconds: 0, stdoutTail: '', stderrTail: '' }
+}
+
 async function supervise(folder: string, spec: JobSpec): Promise<JobExit> {
-  if (existsSync(jobFile(folder, 'cancel')))
-    return { end: { kind: 'cancelled' }, seconds: 0, stdoutTail: '', stderrTail: '' }
+  if (existsSync(jobFile(folder, 'cancel'))) return unstarted({ kind: 'cancelled' })
   const [program = '', ...args] = spec.argv
   const scanner = spec.output.kind === 'scan' ? new OutputScanner(spec.output.metrics) : undefined
   const start = performance.now()
@@ -95,5 +99,9 @@ async function supervise(folder: string, spec: JobSpec): Promise<JobExit> {
 const [, , folder = ''] = process.argv
 // On stdin, because the environment holds secrets.
 const spec = (await json(process.stdin)) as JobSpec
-if (claim(folder)) writeRecord(jobFile(folder, 'exit.json'), await supervise(folder, spec))
+if (claim(folder)) {
+  // For some causes, such as a folder that has become a file, `spawn` throws instead of reporting.
+  const exit = await supervise(folder, spec).catch((error) => unstarted({ kind: 'unstartable', error: String(error) }))
+  writeRecord(jobFile(folder, 'exit.json'), exit)
+}
 process.exit()
