@@ -3,6 +3,8 @@ export type Ending =
   | 'finished'
   | 'failed'
   | 'timed_out'
+  /** Git can make nothing of the files that it left, or of those that it was to start from. */
+  | 'wrecked'
   /** Killed on request. */
   | 'cancelled'
   /** Its supervisor vanished, as in a reboot. */
@@ -21,6 +23,8 @@ export interface RunFacts {
   readonly error: string | null
   readonly seconds: number
   readonly tokens: number
+  /** Why nothing could be read from its worktree. */
+  readonly wreckage: string | null
   readonly committed: boolean
   readonly leftChanges: boolean
   readonly leftFinding: boolean
@@ -42,7 +46,7 @@ export function endedAtOnce({ seconds, tokens }: Pick<RunFacts, 'seconds' | 'tok
 }
 
 export function isAgentsOwn(ending: Ending): boolean {
-  return ending === 'finished' || ending === 'failed' || ending === 'timed_out'
+  return ending === 'finished' || ending === 'failed' || ending === 'timed_out' || ending === 'wrecked'
 }
 
 /** A fault of the host, the harness, the provider or the daemon is never an attempt. */
@@ -50,6 +54,8 @@ export function runResult(facts: RunFacts): RunResult {
   const { ending, error } = facts
   if (!isAgentsOwn(ending)) return { ending, outcome: 'failed', counts: false, error }
   if (ending === 'timed_out') return { ending, outcome: 'timed_out', counts: true, error }
+  if (ending === 'wrecked' || facts.wreckage)
+    return { ending: 'wrecked', outcome: 'failed', counts: true, error: facts.wreckage ?? error }
   const didSomething = facts.committed || facts.leftChanges || facts.leftFinding
   if (!didSomething && endedAtOnce(facts)) {
     const how = error ?? 'The harness exited at once with status 0, having done nothing.'

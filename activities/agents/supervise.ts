@@ -10,6 +10,7 @@ import { closeWorker, getWorker, markRunning } from '../../db/workers.ts'
 import type { Context } from '../context.ts'
 import { awaitJob, cancelJob, describeFailure, hasStarted, isCancelled } from '../processes/job.ts'
 import type { JobExit } from '../processes/job-files.ts'
+import { UnfitCommit } from '../worktrees/checkout.ts'
 import { agentFolder, assignmentOf, harnessFolder, releaseWorktree, setupFolder } from './assignment.ts'
 import type { HarnessEnd } from './harnesses/harness.ts'
 import { launchAgent } from './launch.ts'
@@ -66,7 +67,11 @@ async function spawnAgent(ctx: Context, worker: Worker, folder: string): Promise
     return undefined
   } catch (error) {
     if (hasStarted(folder)) return undefined
-    return isCancelled(folder) ? CANCELLED : { ending: 'unprepared', error: messageOf(error) }
+    if (isCancelled(folder)) return CANCELLED
+    // Waiting would not mend such a start, and would hold up the harness for all other ideas.
+    if (error instanceof UnfitCommit && assignment.base.verdict !== 'keep')
+      return { ending: 'wrecked', error: `Candidate ${assignment.base.id} cannot be checked out: ${error.message}` }
+    return { ending: 'unprepared', error: messageOf(error) }
   }
 }
 

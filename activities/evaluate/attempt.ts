@@ -9,9 +9,10 @@ import { type ParsedUnits, parseUnits } from '../../core/evaluation/units.ts'
 import { withPiloopVariables } from '../../core/piloop.ts'
 import { callerEnvironment } from '../caller-environment.ts'
 import type { Home } from '../home.ts'
+import { isHostFault } from '../host-fault.ts'
 import { awaitJob, describeFailure, hasStarted, startJob, succeeded } from '../processes/job.ts'
 import type { JobExit, JobSpec } from '../processes/job-files.ts'
-import { checkOut } from '../worktrees/checkout.ts'
+import { checkOut, UnfitCommit } from '../worktrees/checkout.ts'
 import type { Worktree } from '../worktrees/pool.ts'
 import type { Rig } from './rig.ts'
 
@@ -33,19 +34,24 @@ export interface Attempt {
 export const STAGES = ['setup', 'evaluate'] as const
 
 const UNITS_LIMIT_MB = 16
-/** What git says when the fault is in the commit and not in the host. */
-const UNFIT_COMMIT = /invalid path|File name too long|smudge filter lfs failed|symlink on the way/
 
 function unitsFile(folder: string): string {
   return join(folder, 'units', 'units.json')
 }
 
 function readUnits(folder: string, metrics: Metrics): ParsedUnits {
-  const stat = lstatSync(unitsFile(folder), { throwIfNoEntry: false })
-  if (!stat) return { units: {} }
-  if (!stat.isFile() || stat.size > UNITS_LIMIT_MB * 2 ** 20)
-    return { error: `The units file must be a plain file of at most ${UNITS_LIMIT_MB} MB. Report fewer, larger units.` }
-  return parseUnits(new TextDecoder().decode(readFileSync(unitsFile(folder))), metrics)
+  try {
+    const stat = lstatSync(unitsFile(folder), { throwIfNoEntry: false })
+    if (!stat) return { units: {} }
+    if (!stat.isFile() || stat.size > UNITS_LIMIT_MB * 2 ** 20)
+      return {
+        error: `The units file must be a plain file of at most ${UNITS_LIMIT_MB} MB. Report fewer, larger units.`,
+      }
+    return parseUnits(new TextDecoder().decode(readFileSync(unitsFile(folder))), metrics)
+  } catch (error) {
+    if (isHostFault(error)) throw error
+    return { error: `The units file cannot be read: ${messageOf(error)}` }
+  }
 }
 
 function readResult(folder: string, exit: JobExit, timeout: number): Reading {
@@ -75,7 +81,7 @@ async function prepare(
     })
     return undefined
   } catch (error) {
-    if (!UNFIT_COMMIT.test(messageOf(error))) throw error
+    if (!(error instanceof UnfitCommit)) throw error
     return { kind: 'crash', error: `The commit cannot be checked out: ${messageOf(error)}` }
   }
 }

@@ -6,6 +6,8 @@ import type { Context } from '../context.ts'
 import { digest } from '../digest.ts'
 import { listFolder, readRecord, writeRecord } from '../files.ts'
 import type { Home } from '../home.ts'
+import { isHostFault } from '../host-fault.ts'
+import { hasStarted } from '../processes/job.ts'
 import { lease, poolOf, release } from '../worktrees/pool.ts'
 import { removeFolder } from '../worktrees/remove.ts'
 import { attempt, type Order, STAGES } from './attempt.ts'
@@ -17,8 +19,12 @@ interface Notes {
   readonly attempt: number
   readonly usd: number
   readonly killedBefore?: boolean
+  readonly losses?: number
   readonly deferredSince?: number
 }
+
+/** A reboot loses a supervisor once. When it is lost this often, it is the evaluation that kills it. */
+const MOST_LOSSES = 4
 
 export interface Evaluated extends Evaluation {
   /** It said "try later" until Pawl gave up. */
@@ -56,17 +62,25 @@ export async function evaluate(
     usd: 0,
   }
   save(notes)
-  const { reading, exit } = await attempt(ctx.home, rig, order, lease(pool, name), join(folder, String(notes.attempt)))
+  const attemptFolder = join(folder, String(notes.attempt))
+  const { reading, exit } = await attempt(ctx.home, rig, order, lease(pool, name), attemptFolder).catch((error) => {
+    // Nobody may ask for this evaluation again. Once a job has started, though, the worktree is that job's.
+    if (!STAGES.some((stage) => hasStarted(join(attemptFolder, stage)))) release(pool, name)
+    throw error
+  })
   release(pool, name)
 
   const usd = notes.usd + (exit?.scanned?.usd ?? 0)
   const again = async (why: string, delay: number, changes: Partial<Notes> = {}): Promise<never> => {
     save({ ...notes, ...changes, usd, attempt: notes.attempt + 1 })
-    await removeFolder(join(folder, String(notes.attempt)))
+    await removeFolder(attemptFolder)
     throw tryAgain(why, delay)
   }
   const end = exit?.end
-  if (end?.kind === 'lost' || end?.kind === 'cancelled') await again('The evaluation was interrupted.', 1000)
+  const losses = (notes.losses ?? 0) + 1
+  if (end?.kind === 'cancelled') await again('The evaluation was interrupted.', 1000)
+  if (end?.kind === 'lost' && losses < MOST_LOSSES) await again('The evaluation was lost.', 100, { losses })
+  if (end?.kind === 'unstartable' && isHostFault(end.error)) await again(`The host is exhausted: ${end.error}`, 5000)
   if ((end?.kind === 'exited' || end?.kind === 'signalled') && isKillFromOutside(end) && !notes.killedBefore)
     await again('The evaluation was killed from outside.', 100, { killedBefore: true })
   const deferred = end?.kind === 'exited' && end.code === TRY_LATER

@@ -1,7 +1,7 @@
 import { TRAILER_PREFIXES } from '../../core/piloop.ts'
 import type { Commit } from '../../core/registration.ts'
 import { oneLine } from '../../core/text.ts'
-import { type GitPlace, git, gitBytes, gitList, tryGit } from './git.ts'
+import { type GitPlace, git, gitList, pipeGit, tryGit } from './git.ts'
 
 export interface LoggedCommit extends Commit {
   /** It has the trailer `Pawl-Eval: skip`. */
@@ -72,10 +72,9 @@ export async function copyObjects(
   wanted: readonly string[],
   known: string,
 ): Promise<void> {
-  const pack = await gitBytes(
-    from,
-    ['pack-objects', '--revs', '--stdout', '--quiet'],
-    [...wanted, `^${known}`, ''].join('\n'),
-  )
-  await git({ gitDir: to.gitDir }, ['unpack-objects', '-q'], pack)
+  const range = [...wanted, `^${known}`, ''].join('\n')
+  const target = { gitDir: to.gitDir }
+  await pipeGit([from, ['pack-objects', '--revs', '--stdout', '--quiet']], range, [target, ['unpack-objects', '-q']])
+  // A damaged object arrives under another name, and no ref may lead to the gap.
+  await git(target, ['rev-list', '--objects', '--quiet', '--stdin'], range)
 }

@@ -1,4 +1,8 @@
-import { execFile } from 'node:child_process'
+import { execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { Readable } from 'node:stream'
+import { text } from 'node:stream/consumers'
+import { messageOf } from '../../core/errors.ts'
 import type { Repository } from '../../core/survey.ts'
 
 /** Which repository a git command works on. Git never discovers one by itself. */
@@ -13,6 +17,9 @@ export interface GitResult {
   readonly stdout: Buffer
   readonly stderr: string
 }
+
+/** Git ran to its end, and said no. */
+export class GitRefusal extends Error {}
 
 export const GIT_IDENTITY = { name: 'Pawl', email: 'pawl@localhost' } as const
 
@@ -55,7 +62,7 @@ function environment({ gitDir, workTree, env }: Partial<GitPlace>): NodeJS.Proce
 export function tryGit(
   place: GitPlace | { readonly cwd: string; readonly env?: GitPlace['env'] },
   args: readonly string[],
-  input: string | Buffer = '',
+  input: string | Buffer | Readable = '',
 ): Promise<GitResult> {
   const cwd = 'cwd' in place ? place.cwd : (place.workTree ?? '/')
   const options = { cwd, env: environment(place), encoding: 'buffer', timeout: TIMEOUT_MS, maxBuffer: 2 ** 31 } as const
@@ -64,18 +71,36 @@ export function tryGit(
       if (error && typeof error.code !== 'number') reject(error)
       else resolve({ code: Number(error?.code ?? 0), stdout, stderr: stderr.toString().trim() })
     })
-    child.stdin?.on('error', () => {}).end(input)
+    const stdin = child.stdin?.on('error', () => {})
+    if (input instanceof Readable) stdin && input.pipe(stdin)
+    else stdin?.end(input)
   })
 }
 
 export async function gitBytes(...call: Parameters<typeof tryGit>): Promise<Buffer> {
   const { code, stdout, stderr } = await tryGit(...call)
-  if (code !== 0) throw new Error(`git ${call[1][0]} failed: ${stderr}`)
+  if (code !== 0) throw new GitRefusal(`git ${call[1][0]} failed: ${stderr}`)
   return stdout
 }
 
 export async function git(...call: Parameters<typeof tryGit>): Promise<string> {
   return (await gitBytes(...call)).toString().replace(/\n$/, '')
+}
+
+type Command = readonly [place: GitPlace, args: readonly string[]]
+
+/** Feeds one command's output to another. It may be far too large to hold. */
+export async function pipeGit([place, args]: Command, input: string, to: Command): Promise<void> {
+  const source = spawn('git', [...SETTINGS, ...args], { cwd: '/', env: environment(place), timeout: TIMEOUT_MS })
+  await once(source, 'spawn')
+  source.stdin.on('error', () => {}).end(input)
+  const complaint = text(source.stderr)
+  try {
+    await git(...to, source.stdout)
+  } catch (error) {
+    source.stdout.destroy()
+    throw new Error(`git ${args[0]} failed: ${await complaint}${messageOf(error)}`)
+  }
 }
 
 /** For a command that is given `-z`. */

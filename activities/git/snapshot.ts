@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { checkoutOf, git, tryGit } from './git.ts'
+import { checkoutOf, git, gitList, tryGit } from './git.ts'
 
 type Place = Parameters<typeof git>[0]
 
@@ -21,6 +21,10 @@ export async function treeFromDisk(root: string, fill: (place: Place) => Promise
 /** Stages what `git add -A` would, on top of `tip`. */
 export async function stageEverything(place: Place, tip: string): Promise<void> {
   await git(place, ['read-tree', '--reset', tip])
+  // Git would look into a submodule by running itself there, under a config that an agent may have written.
+  const submodules = (await gitList(place, ['ls-files', '--stage', '-z'])).filter((entry) => entry.startsWith('160000'))
+  const paths = submodules.map((entry) => `${entry.slice(entry.indexOf('\t') + 1)}\0`).join('')
+  if (paths) await git(place, ['update-index', '--assume-unchanged', '-z', '--stdin'], paths)
   // A nested repository without a commit cannot be added, and must not cost the rest.
   const { code, stderr } = await tryGit(place, ['add', '--all', '--ignore-errors'])
   if (code > 1) throw new Error(`git add failed: ${stderr}`)

@@ -1,3 +1,4 @@
+import { messageOf } from '../../core/errors.ts'
 import { pawlRef } from '../../core/refs.ts'
 import type { Commit } from '../../core/registration.ts'
 import { getCandidate } from '../../db/candidates.ts'
@@ -6,9 +7,10 @@ import type { Candidate, Project, Run, Worker } from '../../db/tables.ts'
 import { agentFolder } from '../agents/assignment.ts'
 import { treeAfterSetup } from '../agents/workplace.ts'
 import type { Context } from '../context.ts'
-import { commitTree, copyObjects, updateRefs } from '../git/commits.ts'
+import { commitTree, copyObjects, readCommit, updateRefs } from '../git/commits.ts'
+import { isHostFault } from '../host-fault.ts'
 import { hasStarted } from '../processes/job.ts'
-import { harvest } from '../worktrees/harvest.ts'
+import { type Harvest, harvest, harvestFiles } from '../worktrees/harvest.ts'
 import { worktreeAt } from '../worktrees/pool.ts'
 
 export interface Gathered {
@@ -16,14 +18,28 @@ export interface Gathered {
   readonly origin: Extract<Candidate['origin'], 'run' | 'skipped' | 'recovered'>
 }
 
-/** Brings all that the agent left into the user's repository, under refs, and says what each piece is. */
-export async function gatherWork(ctx: Context, project: Project, run: Run, worker: Worker): Promise<Gathered[]> {
-  const folder = agentFolder(ctx.home, worker)
-  if (!worker.worktree || !hasStarted(folder)) return []
-  const { repository, agentLinks } = project.survey
-  const base = await getCandidate(ctx.db, run.base_candidate_id)
-  const start = { repository, commit: base.commit_sha, hidden: [...agentLinks, ...project.config.copy] }
-  const { place, commits, tip, uncommitted } = await harvest(worktreeAt(worker.worktree), start)
+export interface Yield {
+  readonly work: readonly Gathered[]
+  /** Why nothing could be read from the worktree. */
+  readonly wreckage: string | null
+}
+
+interface Source {
+  readonly project: Project
+  readonly run: Run
+  readonly worker: Worker
+  readonly base: Candidate
+  readonly title: string
+  readonly folder: string
+}
+
+interface Copied {
+  readonly work: readonly Gathered[]
+  readonly refs: Readonly<Record<string, string>>
+}
+
+async function copyWork(source: Source, { place, commits, tip, uncommitted }: Harvest): Promise<Copied> {
+  const { project, run, worker, base, title, folder } = source
   const work = commits.map((commit): Gathered => ({ commit, origin: commit.skip ? 'skipped' : 'run' }))
   const refs: Record<string, string> = {}
 
@@ -33,14 +49,40 @@ export async function gatherWork(ctx: Context, project: Project, run: Run, worke
   const adopted = finished && commits.length === 0 && base.origin === 'recovered' ? base.tree_sha : null
   const tree = changed ?? adopted
   if (tree) {
-    const { title } = await getIdea(ctx.db, run.idea_id)
     const commit = await commitTree(place, tree, [tip], finished ? title : `Unfinished: ${title}`)
     if (finished && commits.length > 0) refs[pawlRef(project.name, `r${run.id}`, 'uncommitted')] = commit.sha
     else work.push({ commit, origin: finished ? 'run' : 'recovered' })
   }
 
   for (const [index, { commit }] of work.entries()) refs[pawlRef(project.name, `r${run.id}`, index + 1)] = commit.sha
-  if (work.length > 0) await copyObjects(place, repository, Object.values(refs), base.commit_sha)
-  await updateRefs(repository, refs)
-  return work
+  if (work.length > 0) await copyObjects(place, project.survey.repository, Object.values(refs), base.commit_sha)
+  return { work, refs }
+}
+
+/**
+ * Brings all that the agent left into the user's repository, under refs, and says what each piece is.
+ * It throws only for a fault of the host, since a worktree that cannot be read now never can.
+ */
+export async function gatherWork(ctx: Context, project: Project, run: Run, worker: Worker): Promise<Yield> {
+  const folder = agentFolder(ctx.home, worker)
+  if (!worker.worktree || !hasStarted(folder)) return { work: [], wreckage: null }
+  const { repository, agentLinks } = project.survey
+  const base = await getCandidate(ctx.db, run.base_candidate_id)
+  const source = { project, run, worker, base, folder, title: (await getIdea(ctx.db, run.idea_id)).title }
+  const start = { repository, commit: base.commit_sha, hidden: [...agentLinks, ...project.config.copy] }
+  let wreckage = ''
+  for (const read of [harvest, harvestFiles]) {
+    const copied = await read(worktreeAt(worker.worktree), start)
+      .then((found) => copyWork(source, found))
+      .catch(async (error) => {
+        if (isHostFault(error)) throw error
+        // This throws if it is the user's repository that cannot be read.
+        await readCommit(repository, base.commit_sha)
+        wreckage = `The agent's worktree cannot be read. ${messageOf(error).slice(0, 1000)}`
+      })
+    if (!copied) continue
+    await updateRefs(repository, copied.refs)
+    return { work: copied.work, wreckage: null }
+  }
+  return { work: [], wreckage }
 }

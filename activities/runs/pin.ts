@@ -10,14 +10,14 @@ import { actorOf, closeWorker } from '../../db/workers.ts'
 import { releaseWorktree } from '../agents/assignment.ts'
 import { factsOf } from '../agents/supervise.ts'
 import type { Context } from '../context.ts'
-import { type Gathered, gatherWork } from './gather.ts'
+import { gatherWork, type Yield } from './gather.ts'
 
 export interface Pinned {
   readonly submissionId: number
   readonly candidateId: number
 }
 
-async function recordWork(tx: Db, run: Run, worker: Worker, work: readonly Gathered[]): Promise<void> {
+async function recordWork(tx: Db, run: Run, worker: Worker, { work, wreckage }: Yield): Promise<void> {
   const { project_id, id: run_id, track, branch } = run
   let parent_id = run.base_candidate_id
   let recovered_id: number | null = null
@@ -33,6 +33,7 @@ async function recordWork(tx: Db, run: Run, worker: Worker, work: readonly Gathe
   }
   const { ending, outcome, counts, error } = runResult({
     ...factsOf(worker),
+    wreckage,
     committed: work.some(({ origin }) => origin !== 'recovered'),
     leftChanges: recovered_id !== null,
     leftFinding: await hasFinding(tx, actorOf(worker)),
@@ -49,9 +50,9 @@ export async function pinCommits(ctx: Context, runId: number): Promise<Pinned[]>
   const worker = await db.selectFrom('workers').selectAll().where('run_id', '=', runId).executeTakeFirstOrThrow()
   if (!run.outcome) {
     if (!worker.ending) throw new Error(`The agent of run ${runId} has not ended`)
-    const work = await gatherWork(ctx, project, run, worker)
+    const gathered = await gatherWork(ctx, project, run, worker)
     await withProjectLocked(db, project.id, async (tx) => {
-      if (!(await getRun(tx, runId)).outcome) await recordWork(tx, run, worker, work)
+      if (!(await getRun(tx, runId)).outcome) await recordWork(tx, run, worker, gathered)
     })
   }
   releaseWorktree(ctx, project, worker)

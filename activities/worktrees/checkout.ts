@@ -1,11 +1,18 @@
-import { constants, cpSync, existsSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs'
+import { constants, cpSync, existsSync, lstatSync, mkdirSync, symlinkSync } from 'node:fs'
 import { cp, realpath } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
+import { messageOf } from '../../core/errors.ts'
 import type { Repository } from '../../core/survey.ts'
-import { git, gitList } from '../git/git.ts'
+import { findCommit } from '../git/commits.ts'
+import { GitRefusal, git, gitList } from '../git/git.ts'
+import { isHostFault } from '../host-fault.ts'
 import { type GitFolder, writeGitFolder } from './git-folder.ts'
 import type { Worktree } from './pool.ts'
-import { removeFolder } from './remove.ts'
+import { isFolder, removeFolder } from './remove.ts'
+import { scrub } from './scrub.ts'
+
+/** The fault is in the commit and not in the host, so another try would fail too. */
+export class UnfitCommit extends Error {}
 
 export interface Contents {
   readonly repository: Repository
@@ -37,61 +44,81 @@ export async function submoduleOf(repository: Repository, path: string): Promise
   return { root, gitDir, usesLfs: existsSync(join(gitDir, 'lfs')) }
 }
 
-/** Git's clean passes over anything named `.git`, and leaves submodules to themselves. */
-async function resetFolders(tree: string, repository: Repository, commit: string): Promise<void> {
+async function fillSubmodules(tree: string, repository: Repository, commit: string): Promise<void> {
   for (const { path, submodule } of await foldersIn(repository.gitDir, commit)) {
-    const folder = join(tree, path)
-    if (existsSync(join(folder, '.git'))) await removeFolder(join(folder, '.git'))
     if (!submodule) continue
-    await removeFolder(folder)
-    mkdirSync(folder)
     const source = await submoduleOf(repository, path)
-    const place = { gitDir: join(folder, '.git'), workTree: folder }
-    if (!source || !(await git(source, ['cat-file', '--batch-check'], submodule)).includes(' commit ')) continue
+    if (!source || !(await findCommit(source, submodule))) continue
+    const place = { gitDir: join(tree, path, '.git'), workTree: join(tree, path) }
     writeGitFolder(place.gitDir, { repository: source, commit: submodule, hidden: [] })
     await git(place, ['read-tree', '-u', '--reset', submodule])
-    await resetFolders(folder, source, submodule)
+    await fillSubmodules(place.workTree, source, submodule)
   }
 }
 
-async function resetFiles(worktree: Worktree, folder: GitFolder, { overlay }: Contents): Promise<void> {
+async function writeFiles(worktree: Worktree, { repository, commit, overlay }: Contents): Promise<void> {
   const place = { gitDir: worktree.gitDir, workTree: worktree.tree }
-  mkdirSync(worktree.tree, { recursive: true })
-  await removeFolder(join(worktree.tree, '.git'))
-  writeGitFolder(worktree.gitDir, folder)
-  // Before the checkout, so that a leftover .gitattributes has no say in it.
-  await git(place, ['clean', '-ffdxq'])
-  await git(place, ['read-tree', '-u', '--reset', folder.commit])
-  await resetFolders(worktree.tree, folder.repository, folder.commit)
+  await git(place, ['read-tree', '-u', '--reset', commit])
   if (overlay?.without.length) await git(place, ['rm', '-qf', '--ignore-unmatch', '--', ...overlay.without])
   if (overlay)
     await git(place, ['restore', '--overlay', '--staged', '--worktree', `--source=${overlay.tree}`, '--', '.'])
+  // What is written after this copy is scrubbed before the next checkout.
   cpSync(join(worktree.gitDir, 'index'), worktree.index, { preserveTimestamps: true })
+  await fillSubmodules(worktree.tree, repository, commit)
+}
+
+/** Writes only the files that differ from the last checkout. Gives whether that could be done. */
+async function recycle(worktree: Worktree, folder: GitFolder, contents: Contents): Promise<boolean> {
+  if (!isFolder(worktree.tree) || !existsSync(worktree.index)) return false
+  const place = { gitDir: worktree.gitDir, workTree: worktree.tree }
+  try {
+    writeGitFolder(worktree.gitDir, folder)
+    // Attributes decide how files are written, also those that stay the same.
+    const changed = await gitList(place, ['diff-index', '--cached', '--name-only', '-z', contents.commit])
+    if (changed.some((path) => basename(path) === '.gitattributes')) return false
+    await removeFolder(join(worktree.tree, '.git'))
+    await git(place, ['clean', '-ffdxq'])
+    await scrub(worktree)
+    await writeFiles(worktree, contents)
+    return true
+  } catch {
+    // Its last user left something that cannot be undone.
+    return false
+  }
+}
+
+async function startAfresh(worktree: Worktree, folder: GitFolder, contents: Contents): Promise<void> {
+  for (const path of [worktree.index, worktree.gitDir, worktree.tree]) await removeFolder(path)
+  mkdirSync(worktree.tree, { recursive: true })
+  writeGitFolder(worktree.gitDir, folder)
+  try {
+    await writeFiles(worktree, contents)
+  } catch (error) {
+    const refused = error instanceof GitRefusal && !isHostFault(error)
+    throw refused && (await findCommit(contents.repository, contents.commit))
+      ? new UnfitCommit(messageOf(error))
+      : error
+  }
 }
 
 /** Clears the way for a link or a copy. The commit is an agent's, so the way may lead out of the worktree. */
 async function vacate(tree: string, path: string): Promise<string> {
-  const target = join(tree, path)
-  for (let parent = dirname(target); parent !== tree; parent = dirname(parent))
-    if (existsSync(parent) && realpathSync(parent) !== join(realpathSync(tree), parent.slice(tree.length)))
-      throw new Error(`${path} cannot be linked or copied: the commit has a symlink on the way to it.`)
-  mkdirSync(dirname(target), { recursive: true })
-  await removeFolder(target)
-  return target
+  let parent = tree
+  for (const name of dirname(path).split('/')) {
+    parent = join(parent, name)
+    if (lstatSync(parent, { throwIfNoEntry: false })?.isDirectory() === false)
+      throw new UnfitCommit(`${path} cannot be linked or copied: the commit has a file or a symlink on the way to it.`)
+  }
+  mkdirSync(parent, { recursive: true })
+  await removeFolder(join(tree, path))
+  return join(tree, path)
 }
 
 /** Makes the worktree indistinguishable from a new one that holds these contents. */
 export async function checkOut(worktree: Worktree, contents: Contents): Promise<void> {
   const { repository, commit, link, copy } = contents
   const folder: GitFolder = { repository, commit, hidden: [...link, ...copy], index: worktree.index }
-  try {
-    await resetFiles(worktree, folder, contents)
-  } catch {
-    // Its last user left something that git cannot undo.
-    rmSync(worktree.index, { force: true })
-    await removeFolder(worktree.tree)
-    await resetFiles(worktree, folder, contents)
-  }
+  if (!(await recycle(worktree, folder, contents))) await startAfresh(worktree, folder, contents)
   writeGitFolder(join(worktree.tree, '.git'), folder)
   for (const path of link) symlinkSync(join(repository.root, path), await vacate(worktree.tree, path))
   const copying = {

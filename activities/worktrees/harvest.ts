@@ -1,10 +1,13 @@
-import { appendFileSync, existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs'
+import { appendFileSync, lstatSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type LoggedCommit, logCommits } from '../git/commits.ts'
 import { type GitPlace, git } from '../git/git.ts'
 import { stageEverything } from '../git/snapshot.ts'
+import { isHostFault } from '../host-fault.ts'
+import { disarm } from './disarm.ts'
 import { type GitFolder, writeGitFolder } from './git-folder.ts'
 import type { Worktree } from './pool.ts'
+import { isFolder } from './remove.ts'
 
 export interface Harvest {
   /** Where these objects can be read. */
@@ -30,6 +33,14 @@ function readPlainFile(path: string): string | undefined {
   }
 }
 
+function namesUnder(folder: string): string[] {
+  try {
+    return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+  } catch {
+    return []
+  }
+}
+
 export function objectsOf(tree: string): string {
   return join(tree, '.git', 'objects')
 }
@@ -39,8 +50,7 @@ function readRefs(gitDir: string): { head: string | undefined; branches: string[
   const read = (...path: string[]): string | undefined => readPlainFile(join(gitDir, ...path))?.trim()
   const packed = (read('packed-refs') ?? '').matchAll(/^(\w+) refs\/heads\/(.+)$/gm)
   const branches = new Map([...packed].map(([, sha = '', name = '']) => [name, sha]))
-  const heads = join(gitDir, 'refs', 'heads')
-  for (const name of existsSync(heads) ? readdirSync(heads, { recursive: true, encoding: 'utf8' }) : []) {
+  for (const name of namesUnder(join(gitDir, 'refs', 'heads'))) {
     const sha = read('refs', 'heads', name)
     if (sha) branches.set(name, sha)
   }
@@ -62,11 +72,27 @@ export async function snapshotFiles(place: GitPlace, tip: string): Promise<strin
   return git(place, ['write-tree'])
 }
 
+async function open(worktree: Worktree, start: GitFolder): Promise<GitPlace> {
+  if (!isFolder(worktree.tree)) throw new Error('The folder is gone.')
+  await disarm(worktree.tree)
+  writeGitFolder(worktree.gitDir, { ...start, index: worktree.index })
+  return { gitDir: worktree.gitDir, workTree: worktree.tree }
+}
+
+async function changesOver(place: GitPlace, tip: string): Promise<string | null> {
+  const files = await snapshotFiles(place, tip)
+  return files === (await git(place, ['rev-parse', `${tip}^{tree}`])) ? null : files
+}
+
+/** The files alone, for when the agent's git folder is beyond reading. */
+export async function harvestFiles(worktree: Worktree, start: GitFolder): Promise<Harvest> {
+  const place = await open(worktree, start)
+  return { place, commits: [], tip: start.commit, uncommitted: await changesOver(place, start.commit) }
+}
+
 /** What an agent made in its worktree, on whichever branch. `start` is how the worktree was handed over. */
 export async function harvest(worktree: Worktree, start: GitFolder): Promise<Harvest> {
-  const place = { gitDir: worktree.gitDir, workTree: worktree.tree }
-  if (!existsSync(worktree.tree)) return { place, commits: [], tip: start.commit, uncommitted: null }
-  writeGitFolder(worktree.gitDir, { ...start, index: worktree.index })
+  const place = await open(worktree, start)
   appendFileSync(join(worktree.gitDir, 'objects/info/alternates'), `${objectsOf(worktree.tree)}\n`)
   const { head, branches, rebasing } = readRefs(join(worktree.tree, '.git'))
   const tips = await commitsAmong(place, [head, ...branches])
@@ -75,7 +101,10 @@ export async function harvest(worktree: Worktree, start: GitFolder): Promise<Har
   const commits = await logCommits(place, ['--first-parent', '--date-order', '--reverse', `-${MOST_COMMITS}`, ...range])
   // In the middle of a rebase, the files are git's half-done work and not the agent's.
   if (rebasing) return { place, commits, tip, uncommitted: null }
-  const files = await snapshotFiles(place, tip)
-  const unchanged = files === (await git(place, ['rev-parse', `${tip}^{tree}`]))
-  return { place, commits, tip, uncommitted: unchanged ? null : files }
+  const uncommitted = await changesOver(place, tip).catch((error) => {
+    // Files that git cannot add must not cost the commits.
+    if (commits.length === 0 || isHostFault(error)) throw error
+    return null
+  })
+  return { place, commits, tip, uncommitted }
 }
