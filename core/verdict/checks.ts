@@ -55,3 +55,16 @@ export function checkMargin(metric: Metric, value: number, bar: number): Objecti
   const reason = `${compared(metric, value, bar)}, worse by more than its margin of ${figure(metric.margin)}.`
   return { verdict: 'interesting', cause: 'margin', reason }
 }
+
+export function crashed(error: string): Judgement {
+  return { verdict: 'crash', cause: 'crash', reason: error }
+}
+
+export function withoutBar(error: string): Judgement {
+  return { verdict: 'interesting', cause: 'no_bar', reason: `The bar has no score to beat. ${error}` }
+}
+
+/** Opens the reason with where its figures come from, as in "Over 5 fresh pairs". */
+export function citing(source: string, objection: Objection): Objection {
+  return objection && { ...objection, reason: `${source}, ${objection.reason}` }
+}

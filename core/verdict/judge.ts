@@ -1,26 +1,28 @@
-import { checkFloor, checkGain, checkMargin, checkUnits, compared, type Objection } from './checks.ts'
+import type { ValidReading } from '../evaluation/reading.ts'
+import { gatherEvidence } from './evidence.ts'
+import { floorsOf, holdLimit, marginsOf } from './guardrails.ts'
+import { checkHoldout } from './holdout.ts'
 import { type Inquiry, score } from './inquiry.ts'
-import { type Rules, valueIn } from './rules.ts'
+import { estimateNoise, noiseOf } from './noise.ts'
+import type { Rules } from './rules.ts'
+import { screen } from './screen.ts'
 import type { Judgement } from './verdict.ts'
 
-/** The cheap part, done where the run is. Nothing is returned for a promising candidate. */
-export function* screen(rules: Rules, breach: string | undefined): Inquiry<Objection> {
-  const { primary, guardrails } = rules
-  if (breach) return { verdict: 'discard', cause: 'protected', reason: breach }
-  const candidate = yield* score('candidate')
-  if (candidate.kind === 'crash') return { verdict: 'crash', cause: 'crash', reason: candidate.error }
-  const floor = [primary, ...guardrails].map((each) => checkFloor(each, valueIn(candidate.metrics, each))).find(Boolean)
-  if (floor) return floor
-  const bar = yield* score('bar')
-  if (bar.kind === 'crash')
-    return { verdict: 'interesting', cause: 'no_bar', reason: `The bar has no score to beat. ${bar.error}` }
-  return (
-    checkGain(primary, valueIn(candidate.metrics, primary), valueIn(bar.metrics, primary)) ??
-    checkUnits(rules, candidate, bar) ??
-    guardrails
-      .map((each) => checkMargin(each, valueIn(candidate.metrics, each), valueIn(bar.metrics, each)))
-      .find(Boolean)
-  )
+export { screen }
+
+/** The rules anew, if a metric that passed for exact differs between these readings of one tree. */
+function withNewNoise(rules: Rules, readings: readonly ValidReading[]): Rules | undefined {
+  const exact = [rules.primary, ...rules.guardrails].filter((each) => !noiseOf(each, rules.noise.main))
+  const found = estimateNoise(exact, [readings.map(({ metrics }) => metrics)], {})
+  if (Object.keys(found).length === 0) return undefined
+  return { ...rules, noise: { ...rules.noise, main: { ...rules.noise.main, ...found } } }
+}
+
+function keep({ primary, maxPairs, noise }: Rules, summary: string): Judgement {
+  const gain = noise.holdout ? `${summary}, and the holdout agrees` : summary
+  return maxPairs === 0 && primary.noise !== 'exact'
+    ? { verdict: 'keep', cause: 'unconfirmed', reason: `${gain}; this is unconfirmed, as max_pairs is 0.` }
+    : { verdict: 'keep', cause: 'better', reason: `${gain}.` }
 }
 
 /** The whole rule, done once on the trunk. */
@@ -29,7 +31,13 @@ export function* judge(rules: Rules, breach: string | undefined): Inquiry<Judgem
   if (objection) return objection
   const [candidate, bar] = [yield* score('candidate'), yield* score('bar')]
   if (candidate.kind === 'crash' || bar.kind === 'crash') throw new Error('A score changed while it was judged')
-  const { primary } = rules
-  const reason = `${compared(primary, valueIn(candidate.metrics, primary), valueIn(bar.metrics, primary))}.`
-  return { verdict: 'keep', cause: 'better', reason }
+  const evidence = yield* gatherEvidence(rules, { candidate, bar })
+  if ('verdict' in evidence) return evidence
+  const revised = withNewNoise(rules, [candidate, ...evidence.repeats])
+  if (revised) return yield* judge(revised, breach)
+  for (const limit of [...floorsOf(rules), ...marginsOf(rules)]) {
+    const broken = yield* holdLimit(rules, limit, evidence.pairs)
+    if (broken) return broken
+  }
+  return (yield* checkHoldout(rules, evidence.summary)) ?? keep(rules, evidence.summary)
 }

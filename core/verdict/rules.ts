@@ -1,5 +1,6 @@
 import type { Config, Metric } from '../config/schema.ts'
 import type { Metrics } from '../evaluation/output-scanner.ts'
+import type { NoiseBySuite } from './noise.ts'
 
 /** What a candidate on one track is held to. */
 export interface Rules {
@@ -7,6 +8,8 @@ export interface Rules {
   /** The guardrails and the other tracks' primaries. */
   readonly guardrails: readonly Metric[]
   readonly confidence: number
+  readonly maxPairs: number
+  readonly noise: NoiseBySuite
 }
 
 type Objectives = Pick<Config, 'metrics'>
@@ -23,10 +26,19 @@ export function primaryOf(config: Objectives, track: string | null = null): Metr
   return primary
 }
 
-export function rulesFor(config: Pick<Config, 'metrics' | 'confidence'>, track: string | null): Rules {
+export function rulesFor(
+  config: Pick<Config, 'metrics' | 'confidence' | 'max_pairs'>,
+  track: string | null,
+  noise: NoiseBySuite = { main: {}, holdout: null },
+): Rules {
   const primary = primaryOf(config, track)
   const guardrails = config.metrics.filter((metric) => metric !== primary && metric.role !== 'watch')
-  return { primary, guardrails, confidence: config.confidence }
+  return { primary, guardrails, confidence: config.confidence, maxPairs: config.max_pairs, noise }
+}
+
+/** How often a change that does nothing may be kept. A night tries many, hence the tenth. */
+export function falseKeepRate({ confidence }: Pick<Rules, 'confidence'>): number {
+  return (1 - confidence) / 10
 }
 
 /** Positive when `value` is better than `other`. */

@@ -3,6 +3,7 @@ export type Verdict = 'keep' | 'interesting' | 'discard' | 'crash'
 export type Cause =
   | 'baseline'
   | 'better'
+  | 'unconfirmed'
   | 'protected'
   | 'crash'
   | 'floor'
@@ -11,6 +12,7 @@ export type Cause =
   | 'unproven'
   | 'units_differ'
   | 'margin'
+  | 'holdout'
   | 'moved'
   | 'person'
 

@@ -1,0 +1,52 @@
+import type { ValidReading } from '../evaluation/reading.ts'
+import { plural } from '../text.ts'
+import { checkGain, checkUnits, citing, compared, crashed } from './checks.ts'
+import { confirm } from './confirm.ts'
+import { type Inquiry, recheck } from './inquiry.ts'
+import { type Noise, noiseOf } from './noise.ts'
+import { meanReading, meansOf, type ValidPair } from './pairs.ts'
+import { candidateAgain } from './rounds.ts'
+import { gainOver, type Rules } from './rules.ts'
+import type { Judgement } from './verdict.ts'
+
+/** What shows that the primary gained. */
+export interface Evidence {
+  readonly pairs: readonly ValidPair[]
+  /** The candidate's measurements after its score. */
+  readonly repeats: readonly ValidReading[]
+  /** A sentence without its full stop. */
+  readonly summary: string
+}
+
+function* fromPairs(rules: Rules, noise: Noise): Inquiry<Evidence | Judgement> {
+  const { primary } = rules
+  const result = yield* confirm(rules, 'main', noise)
+  if ('verdict' in result) return result
+  const { outcome, pairs } = result
+  const means = meansOf(pairs, primary)
+  const source = `Over ${plural(pairs.length, 'fresh pair')}`
+  const summary = `${source}, ${compared(primary, ...means)}`
+  if (outcome === 'hopeless' && gainOver(primary, ...means) <= 0)
+    return { verdict: 'discard', cause: 'no_gain', reason: `${summary}, which is no better.` }
+  if (outcome !== 'proven')
+    return { verdict: 'interesting', cause: 'unproven', reason: `${summary}, which noise could explain.` }
+  const objection =
+    checkGain(primary, ...means) ??
+    checkUnits(rules, meanReading(pairs, 'candidate', primary), meanReading(pairs, 'bar', primary))
+  return citing(source, objection) ?? { pairs, repeats: pairs.map(({ candidate }) => candidate), summary }
+}
+
+function* fromScores(rules: Rules, scores: ValidPair): Inquiry<Evidence | Judgement> {
+  const { primary, guardrails } = rules
+  const evidence = { pairs: [scores], repeats: [], summary: compared(primary, ...meansOf([scores], primary)) }
+  const presumedExact = [primary, ...guardrails].some((each) => !each.noise && !noiseOf(each, rules.noise.main))
+  if (!presumedExact || rules.maxPairs === 0) return evidence
+  const again = yield* recheck('candidate', candidateAgain('main'))
+  return again.kind === 'crash' ? crashed(again.error) : { ...evidence, repeats: [again] }
+}
+
+/** For a candidate that passed the screen: the evidence of its gain, or the judgement that there is none. */
+export function gatherEvidence(rules: Rules, scores: ValidPair): Inquiry<Evidence | Judgement> {
+  const noise = noiseOf(rules.primary, rules.noise.main)
+  return noise && rules.maxPairs > 0 ? fromPairs(rules, noise) : fromScores(rules, scores)
+}

@@ -1,0 +1,91 @@
+import type { Metric } from '../config/schema.ts'
+import type { ValidReading } from '../evaluation/reading.ts'
+import { plural } from '../text.ts'
+import { checkFloor, checkMargin, citing, crashed, type Objection } from './checks.ts'
+import { type Inquiry, recheck } from './inquiry.ts'
+import { type Noise, noiseOf } from './noise.ts'
+import { meansOf, measurePairs, type ValidPair, valuesOf } from './pairs.ts'
+import { CANDIDATE_ALONE } from './rounds.ts'
+import { gainOver, type Rules, valueIn } from './rules.ts'
+import { deviation, mean } from './sample.ts'
+
+/** Fewer standard errors than this from a limit is within noise of it. */
+const CLEAR = 3
+/** So near a limit that this many pairs cannot tell, either answer is about right, and the mean decides. */
+const MOST_PAIRS = 8
+
+/** A floor or a margin of one metric. */
+export interface Limit {
+  readonly metric: Metric
+  /** How many measurements add their noise to the room. */
+  readonly sides: 1 | 2
+  /** Negative past the limit. */
+  room(value: number, bar: number): number
+  check(value: number, bar: number): Objection
+}
+
+export function floorsOf({ primary, guardrails }: Rules): Limit[] {
+  return [primary, ...guardrails].flatMap((metric): Limit[] => {
+    const { floor } = metric
+    if (floor === undefined) return []
+    const room = (value: number): number => gainOver(metric, value, floor)
+    return [{ metric, sides: 1, room, check: (value) => checkFloor(metric, value) }]
+  })
+}
+
+export function marginsOf({ guardrails }: Rules): Limit[] {
+  return guardrails.flatMap((metric): Limit[] => {
+    const { margin } = metric
+    if (margin === undefined) return []
+    const room = (value: number, bar: number): number => gainOver(metric, value, bar) + margin
+    return [{ metric, sides: 2, room, check: (value, bar) => checkMargin(metric, value, bar) }]
+  })
+}
+
+/** Which side of the limit the pairs clearly show. Their own spread counts where it is wider than the known one. */
+function clearSide(limit: Limit, noise: Noise, pairs: readonly ValidPair[]): 'inside' | 'past' | undefined {
+  if (noise.sigma === 0 && pairs.length < 3) return undefined
+  const bars = valuesOf(pairs, 'bar', limit.metric)
+  const rooms = valuesOf(pairs, 'candidate', limit.metric).map((value, at) => limit.room(value, bars[at] ?? value))
+  const spread = Math.max(noise.sigma * Math.sqrt(limit.sides), rooms.length > 1 ? deviation(rooms) : 0)
+  if (Math.abs(mean(rooms)) < (CLEAR * spread) / Math.sqrt(rooms.length)) return undefined
+  return mean(rooms) >= 0 ? 'inside' : 'past'
+}
+
+/** Ends a candidate that is past an exact floor, or twice far past a noisy one. Nearer cases wait for `holdLimit`. */
+export function* screenFloor(rules: Rules, metric: Metric, candidate: ValidReading): Inquiry<Objection> {
+  const noise = noiseOf(metric, rules.noise.main)
+  const value = valueIn(candidate.metrics, metric)
+  if (!noise) return checkFloor(metric, value)
+  const { floor } = metric
+  const farPast = (each: number): boolean => floor !== undefined && gainOver(metric, floor, each) > CLEAR * noise.sigma
+  if (!farPast(value)) return undefined
+  const again = yield* recheck('candidate', CANDIDATE_ALONE)
+  if (again.kind === 'crash') return crashed(again.error)
+  const second = valueIn(again.metrics, metric)
+  return farPast(second) ? citing('Measured again alone', checkFloor(metric, second)) : undefined
+}
+
+function* holdWithoutPairs({ metric, check }: Limit, seen: readonly ValidPair[]): Inquiry<Objection> {
+  const [value, bar] = meansOf(seen, metric)
+  if (!check(value, bar)) return undefined
+  const again = yield* recheck('candidate', CANDIDATE_ALONE)
+  if (again.kind === 'crash') return crashed(again.error)
+  return citing('Measured again alone', check(valueIn(again.metrics, metric), bar))
+}
+
+/** What was `seen` can pass a noisy limit, but only measurements taken alone can fail it: load may be to blame. */
+export function* holdLimit(rules: Rules, limit: Limit, seen: readonly ValidPair[]): Inquiry<Objection> {
+  const noise = noiseOf(limit.metric, rules.noise.main)
+  if (!noise) return undefined
+  if (rules.maxPairs === 0) return yield* holdWithoutPairs(limit, seen)
+  if (clearSide(limit, noise, seen) === 'inside') return undefined
+  const pairs = yield* measurePairs(
+    { suite: 'main', alone: true },
+    (soFar) =>
+      soFar.length >= Math.min(rules.maxPairs, MOST_PAIRS) ||
+      (soFar.length > 1 && clearSide(limit, noise, soFar) !== undefined),
+  )
+  if ('verdict' in pairs) return pairs
+  return citing(`Over ${plural(pairs.length, 'pair')} measured alone`, limit.check(...meansOf(pairs, limit.metric)))
+}

@@ -1,0 +1,21 @@
+import type { Suite } from './inquiry.ts'
+
+interface Occasion {
+  readonly suite: Suite
+  readonly round: number
+  readonly alone: boolean
+}
+
+// Each fresh measurement of a match has a round of its own, whichever way the rule went to reach it.
+const FIRST_PAIR = 3
+
+export const BAR_AGAIN: Occasion = { suite: 'main', round: 0, alone: false }
+export const CANDIDATE_ALONE: Occasion = { suite: 'main', round: 1, alone: true }
+
+export function candidateAgain(suite: Suite): Occasion {
+  return { suite, round: 2, alone: false }
+}
+
+export function nthPair(index: number, suite: Suite, alone: boolean): Occasion {
+  return { suite, round: FIRST_PAIR + 2 * index + Number(alone), alone }
+}
