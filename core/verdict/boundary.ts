@@ -2,7 +2,9 @@ import tCdf from '@stdlib/stats-base-dists-t-cdf'
 import { seededRandom } from './random.ts'
 
 const FIRST_LOOK = 3
-const TRIALS = 400_000
+const MOST_TRIALS = 400_000
+/** Fewer trials of longer confirmations, so that calibrating never holds up the daemon for long. */
+const MOST_DRAWS = 8_000_000
 const SEED = 20_240_301
 /** No smaller t is significant at any rate that `confidence` allows. */
 const LEAST_T = 1.6
@@ -39,10 +41,11 @@ function luckiestLook(maxPairs: number, draw: () => number): number {
 
 function calibrate(rate: number, maxPairs: number): number {
   if (maxPairs <= FIRST_LOOK) return rate
+  const trials = Math.min(MOST_TRIALS, Math.floor(MOST_DRAWS / maxPairs))
   const { normal } = seededRandom(SEED)
-  const luck = Float64Array.from({ length: TRIALS }, () => luckiestLook(maxPairs, normal)).sort()
+  const luck = Float64Array.from({ length: trials }, () => luckiestLook(maxPairs, normal)).sort()
   // Two standard errors short, so that the simulation's own error falls on the safe side.
-  const allowed = Math.floor(rate * TRIALS - 2 * Math.sqrt(rate * TRIALS))
+  const allowed = Math.floor(rate * trials - 2 * Math.sqrt(rate * trials))
   // An even split among the looks is always safe, and serves for rates too small to simulate.
   return Math.max(rate / (maxPairs - FIRST_LOOK + 1), luck[allowed - 1] ?? 0)
 }

@@ -6,6 +6,9 @@ import { falseKeepRate, type Rules } from './rules.ts'
 import { mean } from './sample.ts'
 import type { Judgement } from './verdict.ts'
 
+/** The t-test is exact for normal noise only, so part of the rate is held back for other kinds. */
+const HEADROOM = 0.75
+
 type Outcome = 'proven' | 'hopeless' | 'undecided'
 
 export interface Confirmation {
@@ -25,10 +28,12 @@ function tStatistic(rules: Rules, noise: Noise, pairs: readonly ValidPair[]): { 
 
 function look(rules: Rules, noise: Noise, pairs: readonly ValidPair[]): Outcome | undefined {
   const { primary, maxPairs } = rules
-  if (pairs.length < firstLook(maxPairs)) return undefined
-  if (gainsOf(pairs, primary).every((gain) => gain === 0)) return 'hopeless'
+  const gains = gainsOf(pairs, primary)
+  if (pairs.length < firstLook(maxPairs))
+    return pairs.length > 1 && gains.every((gain) => gain < 0) ? 'hopeless' : undefined
+  if (gains.every((gain) => gain === 0)) return 'hopeless'
   const { t, degrees } = tStatistic(rules, noise, pairs)
-  if (chanceOf(t, degrees) <= levelPerLook(falseKeepRate(rules), maxPairs)) return 'proven'
+  if (chanceOf(t, degrees) <= levelPerLook(HEADROOM * falseKeepRate(rules), maxPairs)) return 'proven'
   if (pairs.length >= maxPairs) return 'undecided'
   return t < hopelessBelow(pairs.length, maxPairs) ? 'hopeless' : undefined
 }

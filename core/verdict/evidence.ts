@@ -2,18 +2,18 @@ import type { ValidReading } from '../evaluation/reading.ts'
 import { plural } from '../text.ts'
 import { checkGain, checkUnits, citing, compared, crashed } from './checks.ts'
 import { confirm } from './confirm.ts'
-import { type Inquiry, recheck } from './inquiry.ts'
+import { type Inquiry, recheck, type Side } from './inquiry.ts'
 import { type Noise, noiseOf } from './noise.ts'
 import { meanReading, meansOf, type ValidPair } from './pairs.ts'
-import { candidateAgain } from './rounds.ts'
+import { BAR_AGAIN, candidateAgain } from './rounds.ts'
 import { gainOver, type Rules } from './rules.ts'
 import type { Judgement } from './verdict.ts'
 
 /** What shows that the primary gained. */
 export interface Evidence {
   readonly pairs: readonly ValidPair[]
-  /** The candidate's measurements after its score. */
-  readonly repeats: readonly ValidReading[]
+  /** Each side's measurements after its score. */
+  readonly repeats: Readonly<Record<Side, readonly ValidReading[]>>
   /** A sentence without its full stop. */
   readonly summary: string
 }
@@ -33,16 +33,24 @@ function* fromPairs(rules: Rules, noise: Noise): Inquiry<Evidence | Judgement> {
   const objection =
     checkGain(primary, ...means) ??
     checkUnits(rules, meanReading(pairs, 'candidate', primary), meanReading(pairs, 'bar', primary))
-  return citing(source, objection) ?? { pairs, repeats: pairs.map(({ candidate }) => candidate), summary }
+  const repeats = { candidate: pairs.map(({ candidate }) => candidate), bar: pairs.map(({ bar }) => bar) }
+  return citing(source, objection) ?? { pairs, repeats, summary }
 }
 
 function* fromScores(rules: Rules, scores: ValidPair): Inquiry<Evidence | Judgement> {
   const { primary, guardrails } = rules
-  const evidence = { pairs: [scores], repeats: [], summary: compared(primary, ...meansOf([scores], primary)) }
+  const evidence = {
+    pairs: [scores],
+    repeats: { candidate: [], bar: [] },
+    summary: compared(primary, ...meansOf([scores], primary)),
+  }
   const presumedExact = [primary, ...guardrails].some((each) => !each.noise && !noiseOf(each, rules.noise.main))
   if (!presumedExact || rules.maxPairs === 0) return evidence
   const again = yield* recheck('candidate', candidateAgain('main'))
-  return again.kind === 'crash' ? crashed(again.error) : { ...evidence, repeats: [again] }
+  if (again.kind === 'crash') return crashed(again.error)
+  // A coarse clock often repeats itself by chance, and only the bar can show that the host has changed speed.
+  const bar = yield* recheck('bar', BAR_AGAIN)
+  return { ...evidence, repeats: { candidate: [again], bar: bar.kind === 'valid' ? [bar] : [] } }
 }
 
 /** For a candidate that passed the screen: the evidence of its gain, or the judgement that there is none. */

@@ -10,10 +10,14 @@ import type { Judgement } from './verdict.ts'
 
 export { screen }
 
-/** The rules anew, if a metric that passed for exact differs between these readings of one tree. */
-function withNewNoise(rules: Rules, readings: readonly ValidReading[]): Rules | undefined {
+/** The rules anew, if a metric that passed for exact differs between the readings of one tree. */
+function withNewNoise(rules: Rules, trees: readonly (readonly ValidReading[])[]): Rules | undefined {
   const exact = [rules.primary, ...rules.guardrails].filter((each) => !noiseOf(each, rules.noise.main))
-  const found = estimateNoise(exact, [readings.map(({ metrics }) => metrics)], {})
+  const found = estimateNoise(
+    exact,
+    trees.map((readings) => readings.map(({ metrics }) => metrics)),
+    {},
+  )
   if (Object.keys(found).length === 0) return undefined
   return { ...rules, noise: { ...rules.noise, main: { ...rules.noise.main, ...found } } }
 }
@@ -33,7 +37,10 @@ export function* judge(rules: Rules, breach: string | undefined): Inquiry<Judgem
   if (candidate.kind === 'crash' || bar.kind === 'crash') throw new Error('A score changed while it was judged')
   const evidence = yield* gatherEvidence(rules, { candidate, bar })
   if ('verdict' in evidence) return evidence
-  const revised = withNewNoise(rules, [candidate, ...evidence.repeats])
+  const revised = withNewNoise(rules, [
+    [candidate, ...evidence.repeats.candidate],
+    [bar, ...evidence.repeats.bar],
+  ])
   if (revised) return yield* judge(revised, breach)
   for (const limit of [...floorsOf(rules), ...marginsOf(rules)]) {
     const broken = yield* holdLimit(rules, limit, evidence.pairs)
