@@ -105,11 +105,10 @@ test('a commit reaches a shallow clone whole, however large', async () => {
   expect(own.user(`git cat-file -s ${tip}:large; git log --format=%s ${tip}`)).toBe('3000000\nLarge\n2')
 })
 
-test("a full disk is the host's fault, in Node's words and in git's", () => {
-  const gits = 'fatal: unable to write loose object file: No space left on device'
-  expect([gits, 'ENOSPC: no space left on device, mkdir', "error: invalid path '.git'"].map(isHostFault)).toEqual([
-    true,
-    true,
-    false,
-  ])
+test.each([
+  'ENOSPC: no space left on device, mkdir',
+  'git add failed: fatal: cannot create directory: No space left on device',
+  'git read-tree failed: error: unable to write file src/b',
+])("a full disk is the host's fault: %s", (message) => {
+  expect(isHostFault(new Error(message))).toBe(true)
 })
