@@ -1,3 +1,4 @@
+import { auditHead } from './referee/audit.ts'
 import type { Client } from '@temporalio/client'
 import { hostQueue } from '../core/temporal-names.ts'
 import { getProject } from '../db/projects.ts'
@@ -42,6 +43,7 @@ export function createHostActivities(ctx: Context) {
     screenSubmission: bound(screenSubmission),
     mergeStale: bound(mergeStale),
     confirmSubmission: bound(confirmSubmission),
+    auditHead: bound(auditHead),
     applyRuling: bound(applyRuling),
     rescoreKeep: bound(rescoreKeep),
     runTrial: bound(runTrial),

@@ -1,3 +1,4 @@
+import { currentAudit } from '../db/audits.ts'
 import type { Metrics } from '../core/evaluation/output-scanner.ts'
 import { agentWorkflowName } from '../core/temporal-names.ts'
 import type { Db } from '../db/database.ts'
@@ -12,6 +13,8 @@ interface Scored {
   readonly id: number
   readonly commit: string
   readonly metrics: Metrics | null
+  /** Always null for an agent. */
+  readonly holdout: Metrics | null
 }
 
 /** One entry of `projects[]` in `pawl status --json`. */
@@ -48,10 +51,11 @@ export async function readStanding(db: Db, project: Project, ui?: WebUi) {
     project.evaluator_id,
     ends.map((each) => each.id),
   )
+  const hidden = await scoresOf(db, project.holdout_id ?? 0, ends.map((each) => each.id))
   const scored = (each: Candidate): Scored => ({
     id: each.id,
     commit: each.commit_sha,
-    metrics: scores.get(each.id) ?? null,
+    metrics: scores.get(each.id) ?? null, holdout: hidden.get(each.id) ?? null,
   })
   const { runs, openRuns, tokens, usd, activeSeconds } = await readProgress(db, project)
   const inbox = db
@@ -70,6 +74,8 @@ export async function readStanding(db: Db, project: Project, ui?: WebUi) {
     baseline: scored(ends[0]),
     head: scored(ends[1]),
     keeps: line.length - 1,
+    unconfirmed_keeps: line.filter(({ cause }) => cause === 'unconfirmed').length,
+    audit: await currentAudit(db, project),
     spent: { runs, open_runs: openRuns, tokens, usd, hours: activeSeconds / 3600 },
     stop: config.stop,
     ideas: await countIdeas(db, id),

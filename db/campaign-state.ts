@@ -1,3 +1,4 @@
+import { isAudited } from './audits.ts'
 import { sql } from 'kysely'
 import type { EndedAgent } from '../core/campaign/harness-health.ts'
 import type { Seats } from '../core/campaign/seats.ts'
@@ -81,6 +82,7 @@ export async function readCampaignState(db: Db, project: Project): Promise<Campa
   return {
     ...counts,
     config,
+    audited: await isAudited(db, project),
     paused: project.status === 'paused',
     stop: stop_cause && { cause: stop_cause, reason: stopped_reason ?? '' },
     progress: await readProgress(db, project),

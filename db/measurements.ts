@@ -1,12 +1,15 @@
+import { typicalScore } from '../core/evaluation/typical.ts'
+import type { Suite } from '../core/verdict/inquiry.ts'
 import type { Metrics } from '../core/evaluation/output-scanner.ts'
 import type { Evaluation, Reading } from '../core/evaluation/reading.ts'
 import { type Db, inTransaction, json } from './database.ts'
-import type { Project } from './tables.ts'
+import type { Project, Purpose } from './tables.ts'
 
 export interface MeasurementLabel {
   readonly candidate_id: number
   readonly evaluator_id: number
-  readonly purpose: string
+  readonly suite: Suite
+  readonly purpose: Purpose
   readonly key: string
   readonly host: string
 }
@@ -55,15 +58,18 @@ export async function scoresOf(
 ): Promise<Map<number, Metrics>> {
   const rows = await db
     .selectFrom('measurements')
-    .distinctOn('candidate_id')
-    .select(['candidate_id', 'metrics'])
+    .select(['candidate_id', 'purpose', 'metrics'])
     .where('evaluator_id', '=', evaluatorId)
-    .where('purpose', '=', 'score')
     .where((eb) => eb('candidate_id', '=', eb.fn.any(eb.val([...candidateIds]))))
-    .orderBy('candidate_id')
-    .orderBy('id', 'desc')
+    .orderBy('id')
     .execute()
-  return new Map(rows.flatMap(({ candidate_id, metrics }) => (metrics ? [[candidate_id, metrics]] : [])))
+  const scores = candidateIds.flatMap((id) => {
+    const own = rows.filter(({ candidate_id }) => candidate_id === id)
+    // A remeasure replaces what came before it.
+    const current = own.slice(Math.max(0, own.findLastIndex(({ purpose }) => purpose === 'score')))
+    return current[0]?.metrics ? [[id, typicalScore(current.flatMap(({ metrics }) => metrics ?? []))] as const] : []
+  })
+  return new Map(scores)
 }
 
 export async function scoreOf(db: Db, evaluatorId: number, candidateId: number): Promise<Metrics | null> {
@@ -91,4 +97,13 @@ export async function unscoredKeeps(db: Db, project: Pick<Project, 'id' | 'evalu
     .orderBy('judged_at', 'desc')
     .execute()
   return rows.map(({ id }) => id)
+}
+
+/** The mean time of the candidate's valid evaluations, and how many units each metric has. For people only. */
+export async function evaluationShape(db: Db, evaluator_id: number, candidate_id: number): Promise<{ seconds: number; units: Record<string, number> }> {
+  const valid = db.selectFrom('measurements').where((eb) => eb.and({ evaluator_id, candidate_id })).where('metrics', 'is not', null)
+  const { seconds } = await valid.select((eb) => eb.fn.avg<number>('seconds').as('seconds')).executeTakeFirstOrThrow()
+  const score = await findReading(db, { candidate_id, evaluator_id, purpose: 'score' })
+  const units = Object.entries(score?.kind === 'valid' ? score.units : {}).map(([name, each]) => [name, Object.keys(each).length])
+  return { seconds, units: Object.fromEntries(units) }
 }

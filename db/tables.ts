@@ -1,3 +1,7 @@
+import type { Evaluation } from '../core/evaluation/reading.ts'
+import type { AuditResult } from '../core/verdict/audit.ts'
+import type { Suite } from '../core/verdict/inquiry.ts'
+import type { NoiseByMetric } from '../core/verdict/noise.ts'
 import type { ColumnType, Generated, Selectable } from 'kysely'
 import type { StopCause } from '../core/campaign/stop.ts'
 import type { SweepMode } from '../core/campaign/triggers.ts'
@@ -35,6 +39,7 @@ interface Projects extends Row {
   // Null only inside the transaction that registers the project.
   evaluator_id: Generated<number>
   head_id: Generated<number>
+  holdout_id: number | null
   status: Generated<'ready' | 'active' | 'paused' | 'stopped'>
   stop_cause: StopCause | null
   stopped_reason: string | null
@@ -44,6 +49,27 @@ interface Projects extends Row {
   resumed_at: Date | null
   earlier_seconds: Generated<number>
   waiting_for: string | null
+}
+
+interface Registrations extends Row {
+  host: string
+  request: Json<RegistrationRequest>
+  evaluations: ColumnType<Readonly<Record<string, Evaluation>>, never, string>
+  outcome: Json<RegistrationOutcome | null>
+}
+
+interface Evaluators extends ProjectRow {
+  key: string
+  suite: Suite
+  definition: Json<EvaluatorDefinition>
+  noise: ColumnType<NoiseByMetric, never, string>
+}
+
+interface Audits extends ProjectRow, AuditResult {
+  submission_id: number
+  head_id: number
+  baseline_id: number
+  evaluator_id: number
 }
 
 interface Candidates extends ProjectRow {
@@ -104,7 +130,7 @@ export interface Ruling {
 }
 
 interface Submissions extends ProjectRow {
-  kind: 'commit' | 'remeasure' | 'ruling'
+  kind: 'commit' | 'remeasure' | 'ruling' | 'audit'
   candidate_id: number
   run_id: number | null
   commit_sha: string | null
@@ -129,10 +155,13 @@ interface Judgements extends Row {
   reason: string
 }
 
+export type Purpose = 'score' | 'calibration' | 'recheck' | 'pair' | 'audit'
+
 interface Measurements extends Row {
   candidate_id: number
   evaluator_id: number
-  purpose: string
+  suite: Suite
+  purpose: Purpose
   key: string
   metrics: Json<Metrics | null>
   error: string | null
@@ -218,8 +247,9 @@ interface Techniques extends ProjectRow {
 export interface Tables {
   installation: { id: string; seed_salt: string; query_password: string }
   projects: Projects
-  registrations: Row & { host: string; request: Json<RegistrationRequest>; outcome: Json<RegistrationOutcome | null> }
-  evaluators: ProjectRow & { key: string; definition: Json<EvaluatorDefinition> }
+  registrations: Registrations
+  evaluators: Evaluators
+  audits: Audits
   candidates: Candidates
   heads: ProjectRow & { candidate_id: number; dropped: Generated<boolean> }
   ideas: Ideas
@@ -240,7 +270,9 @@ export interface Tables {
 
 export type Installation = Tables['installation']
 export type Project = Selectable<Projects>
-export type Evaluator = Selectable<Tables['evaluators']>
+export type Registration = Selectable<Registrations>
+export type Evaluator = Selectable<Evaluators>
+export type Audit = Selectable<Audits>
 export type Candidate = Selectable<Candidates>
 export type Idea = Selectable<Ideas>
 export type Run = Selectable<Runs>

@@ -17,6 +17,8 @@ function perform(host: Host, projectId: number, job: TrunkJob): Promise<unknown>
       return host(`Merge ${candidate} onto the head`, (on) => on.mergeStale(job.submissionId))
     case 'confirm':
       return host(`Confirm ${candidate}`, (on) => on.confirmSubmission(job.submissionId))
+    case 'audit':
+      return host(`Audit ${candidate} against the baseline`, (on) => on.auditHead(job.submissionId))
     case 'ruling':
       return host(`A person's verdict on ${candidate}`, (on) => on.applyRuling(job.submissionId))
   }

@@ -1,3 +1,5 @@
+import { requestAudit } from '../../db/audits.ts'
+import { closeCampaign } from './close.ts'
 import type { Trouble } from '../../core/campaign/harness-health.ts'
 import { type Plan, planCampaign, sleepAfter } from '../../core/campaign/plan.ts'
 import { killsAgents } from '../../core/campaign/stop.ts'
@@ -8,7 +10,7 @@ import { readCampaignState } from '../../db/campaign-state.ts'
 import { escalate } from '../../db/comments.ts'
 import type { Db } from '../../db/database.ts'
 import { collectIncidents } from '../../db/incidents.ts'
-import { beginStop, finishStop, isLive, withProjectLocked } from '../../db/projects.ts'
+import { beginStop, isLive, withProjectLocked } from '../../db/projects.ts'
 import type { Project } from '../../db/tables.ts'
 import { closeWorker, openWorkers } from '../../db/workers.ts'
 import type { Context } from '../context.ts'
@@ -68,7 +70,8 @@ async function carryOut(tx: Db, project: Project, plan: Plan): Promise<void> {
   for (const trouble of plan.troubles) await escalateTrouble(tx, project, trouble)
   if (plan.waitingFor !== project.waiting_for)
     await tx.updateTable('projects').set({ waiting_for: plan.waitingFor }).where('id', '=', project.id).execute()
-  if (plan.finished) await finishStop(tx, project.id)
+  if (plan.audit) await requestAudit(tx, project)
+  if (plan.finished) await closeCampaign(tx, project, plan.stop?.reason ?? '')
 }
 
 /** Reads the ledger, applies the rules and claims the launches, in one transaction. */

@@ -1,36 +1,37 @@
 import { messageOf } from '../../core/errors.ts'
 import type { Urgency } from '../../core/evaluation/queue-order.ts'
 import type { Reading } from '../../core/evaluation/reading.ts'
+import type { Suite } from '../../core/verdict/inquiry.ts'
 import { getCandidate } from '../../db/candidates.ts'
 import { escalate } from '../../db/comments.ts'
-import { findReading, recordMeasurement } from '../../db/measurements.ts'
+import { findReading, type MeasurementLabel, recordMeasurement } from '../../db/measurements.ts'
+import { updateNoise } from '../../db/noise.ts'
 import type { Project } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
 import { digest } from '../digest.ts'
 import { singleFlight } from '../single-flight.ts'
 import { evaluate, isTryLater, seedFor } from './evaluate.ts'
-import { rigOf, ticketFor } from './rig.ts'
+import { evaluatorIdOf, rigOf, ticketFor } from './rig.ts'
 
-export interface Measurement {
-  readonly candidateId: number
-  readonly purpose: string
-  /** Tells it from the candidate's other measurements. It also decides the seed. */
+/** Measurements that are taken back to back, with one seed. */
+export interface Sitting {
+  /** In the order in which they are measured. */
+  readonly candidateIds: readonly number[]
+  readonly suite: Suite
+  readonly purpose: MeasurementLabel['purpose']
+  /** Tells it from the candidates' other sittings. It also decides the seed. */
   readonly occasion: string
+  readonly urgency: Urgency
+  readonly alone?: boolean
 }
 
-async function take(
-  ctx: Context,
-  project: Project,
-  { candidateId, purpose, occasion }: Measurement,
-  key: string,
-): Promise<Reading> {
+async function take(ctx: Context, project: Project, label: MeasurementLabel, seed: number): Promise<Reading> {
   const { db } = ctx
-  const { commit_sha } = await getCandidate(db, candidateId)
-  const order = { key, commit: commit_sha, seed: seedFor(ctx, occasion), withUnits: true }
-  const label = { candidate_id: candidateId, evaluator_id: project.evaluator_id, purpose, key, host: ctx.host }
+  const { key, candidate_id: id } = label
+  const order = { key, commit: (await getCandidate(db, id)).commit_sha, seed, withUnits: true }
   try {
-    const { reading } = await evaluate(ctx, await rigOf(db, project), order, async (result) => {
-      const body = `The evaluator said "try later" for an hour, so candidate ${candidateId} is a crash. Mend what it waits for, then run \`pawl candidate remeasure ${candidateId}\`.`
+    const { reading } = await evaluate(ctx, await rigOf(db, project, label.suite), order, async (result) => {
+      const body = `The evaluator said "try later" for an hour, so candidate ${id} is a crash. Mend what it waits for, then run \`pawl candidate remeasure ${id}\`.`
       if (result.deferredTooLong) await escalate(db, project.id, `deferred/${key}`, body)
       await recordMeasurement(db, label, result)
     })
@@ -42,27 +43,35 @@ async function take(
   }
 }
 
-/** Evaluates unless the ledger has this very measurement. */
-export function measure(ctx: Context, project: Project, measurement: Measurement, urgency: Urgency): Promise<Reading> {
-  const key = [project.evaluator_id, measurement.candidateId, measurement.occasion].join('/')
-  return singleFlight(`measure/${key}`, async () => {
-    const known = await findReading(ctx.db, { key })
-    if (known) return known
-    return ctx.queue.run(ticketFor(await rigOf(ctx.db, project), urgency), () => take(ctx, project, measurement, key))
+/** Gives each candidate's reading. It evaluates only what the ledger does not have yet. */
+export function measure(ctx: Context, project: Project, sitting: Sitting): Promise<ReadonlyMap<number, Reading>> {
+  const { db, host } = ctx
+  const { suite, purpose, occasion, urgency, alone } = sitting
+  const evaluator_id = evaluatorIdOf(project, suite)
+  return singleFlight(`measure/${evaluator_id}/${occasion}`, async () => {
+    const readings = new Map<number, Reading>()
+    const missing: MeasurementLabel[] = []
+    for (const candidate_id of sitting.candidateIds) {
+      const key = [evaluator_id, candidate_id, occasion].join('/')
+      const known = await findReading(db, { key })
+      if (known) readings.set(candidate_id, known)
+      else missing.push({ candidate_id, evaluator_id, suite, purpose, key, host })
+    }
+    if (missing.length === 0) return readings
+    await ctx.queue.run({ ...(await ticketFor(db, project, urgency)), alone }, async () => {
+      for (const label of missing) readings.set(label.candidate_id, await take(ctx, project, label, seedFor(ctx, occasion)))
+    })
+    if (purpose !== 'score') await updateNoise(db, evaluator_id, project.config.metrics)
+    return readings
   })
 }
 
-/** The candidate's score under the project's evaluator. */
-export async function scoreCandidate(
-  ctx: Context,
-  project: Project,
-  candidateId: number,
-  urgency: Urgency,
-): Promise<Reading> {
-  const stored = await findReading(ctx.db, {
-    candidate_id: candidateId,
-    evaluator_id: project.evaluator_id,
-    purpose: 'score',
-  })
-  return stored ?? measure(ctx, project, { candidateId, purpose: 'score', occasion: `score/${candidateId}` }, urgency)
+export async function measureOne(ctx: Context, project: Project, candidateId: number, sitting: Omit<Sitting, 'candidateIds'>): Promise<Reading> {
+  return (await measure(ctx, project, { ...sitting, candidateIds: [candidateId] })).get(candidateId) as Reading
+}
+
+/** The candidate's stored score. One that has none is measured. */
+export async function scoreCandidate(ctx: Context, project: Project, candidateId: number, urgency: Urgency, suite: Suite = 'main'): Promise<Reading> {
+  const stored = await findReading(ctx.db, { candidate_id: candidateId, evaluator_id: evaluatorIdOf(project, suite), purpose: 'score' })
+  return stored ?? measureOne(ctx, project, candidateId, { suite, purpose: 'score', occasion: `score/${candidateId}`, urgency })
 }

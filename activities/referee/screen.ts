@@ -4,9 +4,9 @@ import { currentBar, getRun } from '../../db/runs.ts'
 import { getSubmission } from '../../db/submissions.ts'
 import type { Submission } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
-import { measure } from '../evaluate/measure.ts'
+import { measureOne } from '../evaluate/measure.ts'
 import { conclude, ifUnchanged, isDecided, settleAsBefore } from './decide.ts'
-import { inquire, type Match } from './inquire.ts'
+import { applyRule, type Match } from './inquire.ts'
 
 async function barOf({ db }: Context, submission: Submission): Promise<number> {
   if (submission.run_id !== null) return currentBar(db, await getRun(db, submission.run_id))
@@ -21,11 +21,10 @@ export async function screenSubmission(ctx: Context, id: number): Promise<Submis
   const project = await getProject(db, submission.project_id)
   const { candidate_id, track } = submission
   const match: Match = { candidate_id, track, bar_id: await barOf(ctx, submission), evaluator_id: project.evaluator_id }
+  const hearing = { project, submission, urgency: 'screen' } as const
   if (submission.kind === 'remeasure')
-    await measure(ctx, project, { candidateId: candidate_id, purpose: 'score', occasion: `remeasure/${id}` }, 'screen')
-  const objection = (await isDecided(db, submission, match))
-    ? undefined
-    : await inquire(ctx, project, match, screen, 'screen')
+    await measureOne(ctx, project, candidate_id, { suite: 'main', purpose: 'score', occasion: `remeasure/${id}`, urgency: 'screen' })
+  const objection = (await isDecided(db, submission, match)) ? undefined : await applyRule(ctx, hearing, match, screen)
 
   await ifUnchanged(db, { project, submission }, async (tx) => {
     await tx.updateTable('submissions').set({ bar_id: match.bar_id }).where('id', '=', id).execute()

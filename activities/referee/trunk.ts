@@ -11,16 +11,20 @@ import type { Context } from '../context.ts'
 import { scoreCandidate } from '../evaluate/measure.ts'
 import { conclude, ifUnchanged, isDecided, settleAsBefore } from './decide.ts'
 import { repairHeadRef } from './head-ref.ts'
-import { inquire, type Match } from './inquire.ts'
+import { applyRule, type Match } from './inquire.ts'
 import { mergeOntoHead } from './merge.ts'
 
 export type TrunkJob =
   | { readonly kind: 'rescore'; readonly candidateId: number }
   | {
-      readonly kind: 'screen' | 'merge' | 'confirm' | 'ruling'
+      readonly kind: 'screen' | 'merge' | 'confirm' | 'ruling' | 'audit'
       readonly candidateId: number
       readonly submissionId: number
     }
+
+function awaitsVerdict({ stage, kind }: Submission): boolean {
+  return stage === 'trunk' && (kind === 'commit' || kind === 'remeasure')
+}
 
 function ownMatch(project: Project, { candidate_id, bar_id, track }: Submission): Match {
   return { candidate_id, bar_id: bar_id ?? candidate_id, track, evaluator_id: project.evaluator_id }
@@ -40,7 +44,7 @@ export async function nextTrunkJob({ db }: Context, project: Project): Promise<T
   const submission = await nextOnTrunk(db, project.id)
   if (!submission) return null
   const subject = { submissionId: submission.id, candidateId: submission.candidate_id }
-  if (submission.kind === 'ruling') return { ...subject, kind: 'ruling' }
+  if (submission.kind === 'ruling' || submission.kind === 'audit') return { ...subject, kind: submission.kind }
   if (submission.stage === 'screen') return { ...subject, kind: 'screen' }
   const match = matchOnTrunk(project, submission)
   return match ? { ...subject, kind: 'confirm', candidateId: match.candidate_id } : { ...subject, kind: 'merge' }
@@ -66,7 +70,7 @@ export async function rescoreKeep(ctx: Context, projectId: number, candidateId: 
 export async function mergeStale({ db }: Context, submissionId: number): Promise<void> {
   await withProjectLocked(db, (await getSubmission(db, submissionId)).project_id, async (tx, project) => {
     const submission = await getSubmission(tx, submissionId)
-    if (submission.stage !== 'trunk' || submission.kind === 'ruling' || matchOnTrunk(project, submission)) return
+    if (!awaitsVerdict(submission) || matchOnTrunk(project, submission)) return
     const own = ownMatch(project, submission)
     if (submission.merge_id === null && (await isDecided(tx, submission, own)))
       return settleAsBefore(tx, submission, own)
@@ -86,11 +90,11 @@ export async function confirmSubmission(ctx: Context, submissionId: number): Pro
   const { db } = ctx
   const submission = await getSubmission(db, submissionId)
   const project = await getProject(db, submission.project_id)
-  const match = submission.stage === 'trunk' && submission.kind !== 'ruling' && matchOnTrunk(project, submission)
+  const match = awaitsVerdict(submission) && matchOnTrunk(project, submission)
   if (!match) return repairHeadRef(db, project.id)
   const judgement = (await isDecided(db, submission, match))
     ? undefined
-    : await inquire(ctx, project, match, judge, 'confirmation')
+    : await applyRule(ctx, { project, submission, urgency: 'confirmation' }, match, judge)
 
   await ifUnchanged(db, { project, submission }, async (tx, { head_id }) => {
     if (head_id !== project.head_id) return

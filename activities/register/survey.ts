@@ -1,3 +1,4 @@
+import { surveyHoldout } from './holdout.ts'
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { BUILT_IN_HARNESSES } from '../../core/config/fields.ts'
@@ -107,7 +108,8 @@ export async function surveyProject(
   const texts = readTexts(root, [BRIEF_FILE, ...promptFiles(config)], findings)
   const links = surveyLinks(root, config, configFile, tracked, findings)
   const always = [...new Set([CONFIG_FILE, configFile, ...Object.keys(texts), ...links.agentLinks, ...config.copy])]
-  const protection = await surveyProtection(repository, config, always, tracked, findings)
+  const ofEvaluator = await surveyProtection(repository, config, always, tracked, findings)
+  const protection = await surveyHoldout(repository, config, tracked, ofEvaluator, findings)
   if (findings.problems.length > 0) refuse(findings.problems)
   const survey: Survey = { repository, configFile, texts, protection, deletedEvaluatorFiles: [], ...links }
   return { config, named: file.name !== undefined, survey, environment, warnings: findings.warnings }

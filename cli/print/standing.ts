@@ -1,17 +1,24 @@
+import type { Metric } from '../../core/config/schema.ts'
+import { describeAudit } from '../../core/verdict/audit.ts'
+import type { Suite } from '../../core/verdict/inquiry.ts'
 import { headRef } from '../../core/refs.ts'
 import { change, duration, figure, plural, shellQuoted } from '../../core/text.ts'
 import type { Project } from '../../db/tables.ts'
 import type { Standing } from '../standing.ts'
 import { facts, print, table } from './output.ts'
 
-function gains({ config }: Project, { baseline, head }: Standing): string {
-  const lines = config.metrics.map(({ name, role }) => {
-    const [from, to] = [baseline.metrics?.[name], head.metrics?.[name]]
-    if (from === undefined || to === undefined) return `${name} has no score`
-    const figures = head.id === baseline.id ? figure(to) : `${figure(from)} → ${figure(to)} (${change(from, to)})`
-    return `${name} ${figures}${role === 'primary' ? '' : `, ${role}`}`
-  })
-  return lines.join('\n')
+/** The audit's figure where there is one: the scores that chose the head flatter it. */
+function gains({ config }: Project, { baseline, head, audit, keeps }: Standing): string {
+  const line = (suite: Suite, { name, role }: Metric): string[] => {
+    const audited = keeps > 0 && audit.find((result) => result.suite === suite && result.metric === name)
+    if (audited) return [`${describeAudit(audited)}`]
+    const [from, to] = [baseline, head].map((each) => (suite === 'main' ? each.metrics : each.holdout)?.[name])
+    if (from === undefined || to === undefined) return suite === 'main' ? [`${name} has no score`] : []
+    const figures = keeps === 0 ? figure(to) : `${figure(from)} → ${figure(to)} (${change(from, to)})`
+    const remarks = [suite === 'holdout' && 'on the holdout', role !== 'primary' ? role : keeps > 0 && 'not audited yet']
+    return [[`${name} ${figures}`, ...remarks.filter(Boolean)].join(', ')]
+  }
+  return (['main', 'holdout'] as const).flatMap((suite) => config.metrics.flatMap((metric) => line(suite, metric))).join('\n')
 }
 
 function spent({ spent: { runs, tokens, usd, hours }, stop }: Standing): string {
@@ -46,6 +53,7 @@ export function printStanding(project: Project, standing: Standing): void {
     facts({
       Score: gains(project, standing),
       Head: `candidate ${head.id}, ${keeps === 0 ? 'the baseline' : `${plural(keeps, 'keep')} after the baseline`}`,
+      Unconfirmed: standing.unconfirmed_keeps > 0 && `${plural(standing.unconfirmed_keeps, 'keep')} of those, each on one noisy measurement`,
       Spent: status !== 'ready' && spent(standing),
       Ideas: Object.entries(standing.ideas)
         .map(([state, count]) => `${count} ${state}`)

@@ -11,6 +11,7 @@ export interface Plan {
   readonly runs: readonly RunLaunch[]
   readonly sweeps: readonly SweepLaunch[]
   readonly stop: Stop | null
+  readonly audit: boolean
   /** The stop is complete: nothing is open any more. */
   readonly finished: boolean
   readonly troubles: readonly Trouble[]
@@ -19,7 +20,7 @@ export interface Plan {
   readonly againAt: readonly number[]
 }
 
-const NOTHING: Plan = { runs: [], sweeps: [], stop: null, finished: false, troubles: [], waitingFor: null, againAt: [] }
+const NOTHING: Plan = { runs: [], sweeps: [], stop: null, audit: false, finished: false, troubles: [], waitingFor: null, againAt: [] }
 
 const NO_IDEAS: Stop = {
   cause: 'no_ideas',
@@ -33,7 +34,8 @@ function isBusy({ seats, progress, unsettledSubmissions }: CampaignState): boole
 function wrapUp(state: CampaignState, roles: readonly Role[], stop: Stop): Plan {
   if (state.seats.taken.length > 0)
     return { ...NOTHING, stop, waitingFor: `${plural(state.seats.taken.length, 'agent')} to end before it stops` }
-  if (isBusy(state)) return { ...NOTHING, stop, waitingFor: 'the last verdicts before it stops' }
+  if (isBusy(state)) return { ...NOTHING, stop, waitingFor: 'the last verdicts and the audit before it stops' }
+  if (!state.audited) return { ...NOTHING, stop, audit: true, waitingFor: 'the audit' }
   const reviews = !state.reviewed && !killsAgents(stop.cause) && state.progress.runs > 0
   const review = reviews ? closingReview(roles, state.seats, stop.reason) : undefined
   if (review) return { ...NOTHING, stop, sweeps: [review], waitingFor: 'the closing report' }

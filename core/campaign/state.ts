@@ -30,6 +30,8 @@ export interface CampaignState {
   /** Runs whose commits wait for a screen or for the trunk. */
   readonly runsBeingScored: number
   readonly unsettledSubmissions: number
+  /** Whether the head, as it stands, has been measured afresh against the baseline. */
+  readonly audited: boolean
   /** Whether a closing review was started for this stop. */
   readonly reviewed: boolean
 }

@@ -25,3 +25,15 @@ export function defineEvaluator(config: Config, files: string): EvaluatorDefinit
 export function argvOf(command: Command): readonly string[] {
   return typeof command === 'string' ? ['sh', '-c', command] : command
 }
+
+/** The holdout runs on the same files, with its own command and its own links on top. */
+export function defineHoldout(config: Config, main: EvaluatorDefinition): EvaluatorDefinition | undefined {
+  if (!config.holdout) return undefined
+  const isPrimary = (name: string): boolean => config.metrics.some((metric) => metric.name === name && metric.role === 'primary')
+  return {
+    ...main,
+    evaluate: config.holdout.evaluate,
+    metrics: main.metrics.filter(({ name }) => isPrimary(name)),
+    link: [...main.link, ...config.holdout.link].sort(),
+  }
+}

@@ -1,0 +1,56 @@
+import { sql } from 'kysely'
+import type { EvaluatorDefinition } from '../../core/evaluation/evaluator.ts'
+import type { Evaluation } from '../../core/evaluation/reading.ts'
+import type { RegistrationRequest } from '../../core/registration.ts'
+import type { Suite } from '../../core/verdict/inquiry.ts'
+import { baselineMeasurements } from '../../core/verdict/noise.ts'
+import { type Db, json } from '../../db/database.ts'
+import type { Registration } from '../../db/tables.ts'
+import type { Context } from '../context.ts'
+import { digest } from '../digest.ts'
+import { evaluate, seedFor } from '../evaluate/evaluate.ts'
+
+/** One of the project's evaluators, with the measurements of the baseline that this `init` has added. */
+export interface Calibrated {
+  readonly suite: Suite
+  readonly definition: EvaluatorDefinition
+  readonly key: string
+  readonly added: readonly { key: string; purpose: 'score' | 'calibration'; evaluation: Evaluation }[]
+}
+
+async function countMeasured(db: Db, { projectId, baseline }: RegistrationRequest, evaluatorKey: string): Promise<number> {
+  const { count } = await db
+    .selectFrom('measurements')
+    .innerJoin('candidates', 'candidates.id', 'candidate_id')
+    .innerJoin('evaluators', 'evaluators.id', 'evaluator_id')
+    .select((eb) => eb.fn.count<number>('metrics').as('count'))
+    .where((eb) => eb.and({ 'candidates.project_id': projectId ?? 0, tree_sha: baseline.tree, 'evaluators.key': evaluatorKey }))
+    .executeTakeFirstOrThrow()
+  return count
+}
+
+/** Each result is saved in the request's row, so that a restart does not pay for it again. */
+async function measureBaseline(ctx: Context, { id, request, evaluations }: Registration, evaluator: EvaluatorDefinition, key: string): Promise<Evaluation> {
+  const order = { key, commit: request.baseline.sha, seed: seedFor(ctx, key), withUnits: true }
+  const save = async (result: Evaluation): Promise<void> => {
+    const saved = sql<string>`evaluations || ${json({ [key]: result })}`
+    await ctx.db.updateTable('registrations').set({ evaluations: saved }).where('id', '=', id).execute()
+  }
+  const ticket = { lane: request.survey.repository.root, capacity: 1, urgency: 'confirmation', alone: true } as const
+  return evaluations[key] ?? ctx.queue.run(ticket, () => evaluate(ctx, { ...request, evaluator }, order, save))
+}
+
+/** Measures the baseline, with different seeds, as often as it takes to tell which metrics are noisy. */
+export async function calibrate(ctx: Context, registration: Registration, suite: Suite, definition: EvaluatorDefinition): Promise<Calibrated> {
+  const { id, request } = registration
+  const reported = request.config.metrics.filter(({ name }) => definition.metrics.some((each) => each.name === name))
+  const evaluatorKey = digest(JSON.stringify([suite, definition]))
+  const added: Calibrated['added'][number][] = []
+  for (let round = await countMeasured(ctx.db, request, evaluatorKey); round < baselineMeasurements(reported); round++) {
+    const key = `init/${id}/${suite}/${round}`
+    const evaluation = await measureBaseline(ctx, registration, definition, key)
+    if (evaluation.reading.kind === 'crash') throw new Error(`${suite === 'holdout' ? 'On the holdout: ' : ''}${evaluation.reading.error}`)
+    added.push({ key, purpose: round === 0 ? 'score' : 'calibration', evaluation })
+  }
+  return { suite, definition, key: evaluatorKey, added }
+}

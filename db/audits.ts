@@ -1,0 +1,34 @@
+import type { Db } from './database.ts'
+import type { Audit, Project } from './tables.ts'
+
+export async function baselineOf(db: Db, projectId: number): Promise<number> {
+  const line = db.selectFrom('heads').select('candidate_id').where('project_id', '=', projectId).where('dropped', '=', false)
+  return (await line.orderBy('id').limit(1).executeTakeFirstOrThrow()).candidate_id
+}
+
+/** The latest audit of the head as it stands, under the current evaluators. Empty if there is none. */
+export async function currentAudit(db: Db, project: Project): Promise<Audit[]> {
+  const rows = await db
+    .selectFrom('audits')
+    .selectAll()
+    .where('head_id', '=', project.head_id)
+    .where('baseline_id', '=', await baselineOf(db, project.id))
+    .where('evaluator_id', 'in', [project.evaluator_id, project.holdout_id ?? project.evaluator_id])
+    .orderBy('id')
+    .execute()
+  const latest = rows.filter(({ submission_id }) => submission_id === rows.at(-1)?.submission_id)
+  return latest.some(({ suite }) => suite === 'main') ? latest : []
+}
+
+/** A head is audited once: stopping again must not buy a luckier figure. A crash is tried again at the next stop. */
+export async function isAudited(db: Db, project: Project): Promise<boolean> {
+  const audit = await currentAudit(db, project)
+  const stands = ({ error, created_at }: Audit): boolean => !error || created_at >= (project.stopping_since ?? new Date())
+  const coversHoldout = project.holdout_id === null || audit.some(({ suite }) => suite === 'holdout')
+  return audit.length > 0 && coversHoldout && audit.every(stands)
+}
+
+export async function requestAudit(tx: Db, project: Project): Promise<void> {
+  const match = { candidate_id: project.head_id, bar_id: await baselineOf(tx, project.id) }
+  await tx.insertInto('submissions').values({ ...match, project_id: project.id, kind: 'audit', stage: 'trunk' }).execute()
+}
