@@ -1,0 +1,62 @@
+import { mkdirSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+import type { Config } from '../../core/config/schema.ts'
+import type { Environment } from '../../core/environment.ts'
+import { listFolder } from '../files.ts'
+
+/** Where things are on a user's machine. A path that does not exist there is passed over later. */
+
+const KEYS: readonly string[] = [
+  ...['.ssh', '.gnupg', '.password-store', '.local/share/keyrings', '.netrc', '.git-credentials', '.pgpass', '.pawl'],
+  ...['.aws', '.azure', '.kube', '.docker', '.config/gcloud', '.config/gh', '.config/temporalio', '.config/git/credentials'],
+  ...['.pypirc', '.cargo/credentials.toml', '.cache/huggingface/token', '.claude', '.claude.json', '.codex', '.pi'],
+]
+
+/** Whoever can reach one of these can run a program outside the sandbox. */
+const SOCKETS: readonly string[] = ['/run/user', '/run/dbus', '/run/systemd/private', '/run/docker.sock', '/run/containerd', '/run/podman']
+
+const CACHES: readonly string[] = ['.cargo/registry', '.cargo/git', 'go/pkg/mod', '.m2/repository', '.gradle/caches', '.local/share/pnpm/store']
+
+export const TEMP_FOLDERS: readonly string[] = ['/tmp', '/var/tmp']
+
+function userHome(env: Environment): string {
+  return env.HOME || homedir()
+}
+
+export function cacheHome(env: Environment): string {
+  return env.XDG_CACHE_HOME || join(userHome(env), '.cache')
+}
+
+export function keys(env: Environment): string[] {
+  const moved = [env.CLAUDE_CONFIG_DIR, env.CODEX_HOME, env.PI_CODING_AGENT_DIR].flatMap((path) => path || [])
+  return [...KEYS.map((path) => join(userHome(env), path)), ...moved, ...SOCKETS]
+}
+
+/** The two that tools expect to be able to create are created. */
+export function caches(env: Environment): string[] {
+  const expected = [cacheHome(env), join(userHome(env), '.npm')]
+  for (const folder of expected) {
+    try {
+      mkdirSync(folder, { recursive: true })
+    } catch {
+      // A home that cannot be written has no caches outside the sandbox either.
+    }
+  }
+  return [...expected, ...CACHES.map((path) => join(userHome(env), path))]
+}
+
+export function sandboxWrites({ sandbox_writes }: Pick<Config, 'sandbox_writes'>, root: string, env: Environment): string[] {
+  return sandbox_writes.map((path) => resolve(root, path.replace(/^~(?=\/|$)/, userHome(env))))
+}
+
+export function gpuDevices(): string[] {
+  return listFolder('/dev').filter((name) => /^(nvidia|dri$|kfd$|accel|dxg$)/.test(name)).map((name) => join('/dev', name))
+}
+
+/** The temp folders start empty, but a repository, a program or a script that the job names may well be in one. */
+export function namedInTemp(texts: readonly string[]): string[] {
+  const all = `${texts.join('\n')}\n`
+  const entries = TEMP_FOLDERS.flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
+  return entries.filter((path) => all.split(path).slice(1).some((after) => /^[^\w.-]/.test(after)))
+}

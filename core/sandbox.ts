@@ -1,0 +1,47 @@
+/** What a walled-in process may do with a path and all below it. Everything else can be read and not written. */
+export interface Wall {
+  readonly path: string
+  readonly access: 'write' | 'read' | 'device' | 'hide_folder' | 'hide_file'
+}
+
+const STRENGTH: readonly Wall['access'][] = ['hide_folder', 'hide_file', 'read', 'device', 'write']
+
+function mount({ path, access }: Wall): string[] {
+  switch (access) {
+    case 'write':
+      return ['--bind', path, path]
+    case 'read':
+      return ['--ro-bind', path, path]
+    case 'device':
+      return ['--dev-bind', path, path]
+    case 'hide_folder':
+      return ['--tmpfs', path]
+    case 'hide_file':
+      return ['--dev-bind', '/dev/null', path]
+  }
+}
+
+/** The rule for the deeper path wins, and for the same path, the one that grants more. The network stays shared. */
+export function bubblewrapArguments(walls: readonly Wall[], cwd: string): string[] {
+  const ordered = walls.toSorted((a, b) => a.path.length - b.path.length || STRENGTH.indexOf(a.access) - STRENGTH.indexOf(b.access))
+  const distinct = [...new Map(ordered.map((wall) => [wall.path, wall])).values()]
+  return [
+    ...['--die-with-parent', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL'],
+    ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
+    ...distinct.flatMap(mount),
+    ...['--chdir', cwd, '--'],
+  ]
+}
+
+/** For `exclusive`. It holds also without the sandbox, for programs that ask CUDA or ROCm. */
+export const NO_GPUS: Readonly<Record<string, string>> = {
+  CUDA_VISIBLE_DEVICES: '',
+  HIP_VISIBLE_DEVICES: '-1',
+  ROCR_VISIBLE_DEVICES: '-1',
+}
+
+export const WALLS_UP =
+  "agents and evaluations can write only their own files, and cannot read Pawl's data, the holdout or your keys."
+
+export const WALLS_DOWN =
+  "Not enforced: agents and the code they write can read the holdout, units, Pawl's passwords and your keys, and can change any file that you can."
