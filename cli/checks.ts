@@ -3,7 +3,9 @@ import { builtInHarnesses } from '../activities/agents/harnesses/index.ts'
 import { withoutAgentVariables } from '../activities/agents/harnesses/inherited.ts'
 import type { Home } from '../activities/home.ts'
 import { checkGit } from '../activities/register/repository.ts'
+import { findBubblewrap } from '../activities/sandbox/bubblewrap.ts'
 import { messageOf } from '../core/errors.ts'
+import { WALLS_DOWN, WALLS_UP } from '../core/sandbox.ts'
 import { openClient } from '../db/connection.ts'
 import { runningDaemon } from '../worker/daemon-process.ts'
 import { runningPostgres } from '../worker/stack/postgres.ts'
@@ -46,6 +48,11 @@ function checkDaemon(home: Home): Result {
   return ['ok', daemon ? `pid ${daemon.pid}, log in ${home.logs}` : 'Not running. `pawl up` starts it.']
 }
 
+async function checkSandbox(): Promise<Result> {
+  const sandbox = await findBubblewrap(withoutAgentVariables(process.env))
+  return sandbox.kind === 'up' ? ['ok', `With bubblewrap, ${WALLS_UP}`] : ['note', `${sandbox.why} ${WALLS_DOWN}`]
+}
+
 function harnessChecks(): [string, () => Promise<Result>][] {
   const env = withoutAgentVariables(process.env)
   return [...builtInHarnesses].map(([name, harness]) => [
@@ -64,6 +71,7 @@ export function runChecks(home: Home): Promise<Check[]> {
     ['postgres', () => checkPostgres(home)],
     ['temporal', () => checkTemporal(home)],
     ['daemon', async () => checkDaemon(home)],
+    ['sandbox', checkSandbox],
     ...harnessChecks(),
   ]
   return Promise.all(

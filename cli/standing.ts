@@ -1,6 +1,6 @@
-import { currentAudit } from '../db/audits.ts'
 import type { Metrics } from '../core/evaluation/output-scanner.ts'
 import { agentWorkflowName } from '../core/temporal-names.ts'
+import { currentAudit } from '../db/audits.ts'
 import type { Db } from '../db/database.ts'
 import { headLine } from '../db/heads.ts'
 import { countIdeas } from '../db/ideas.ts'
@@ -51,11 +51,16 @@ export async function readStanding(db: Db, project: Project, ui?: WebUi) {
     project.evaluator_id,
     ends.map((each) => each.id),
   )
-  const hidden = await scoresOf(db, project.holdout_id ?? 0, ends.map((each) => each.id))
+  const hidden = await scoresOf(
+    db,
+    project.holdout_id ?? 0,
+    ends.map((each) => each.id),
+  )
   const scored = (each: Candidate): Scored => ({
     id: each.id,
     commit: each.commit_sha,
-    metrics: scores.get(each.id) ?? null, holdout: hidden.get(each.id) ?? null,
+    metrics: scores.get(each.id) ?? null,
+    holdout: hidden.get(each.id) ?? null,
   })
   const { runs, openRuns, tokens, usd, activeSeconds } = await readProgress(db, project)
   const inbox = db

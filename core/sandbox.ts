@@ -23,7 +23,9 @@ function mount({ path, access }: Wall): string[] {
 
 /** The rule for the deeper path wins, and for the same path, the one that grants more. The network stays shared. */
 export function bubblewrapArguments(walls: readonly Wall[], cwd: string): string[] {
-  const ordered = walls.toSorted((a, b) => a.path.length - b.path.length || STRENGTH.indexOf(a.access) - STRENGTH.indexOf(b.access))
+  const ordered = walls.toSorted(
+    (a, b) => a.path.length - b.path.length || STRENGTH.indexOf(a.access) - STRENGTH.indexOf(b.access),
+  )
   const distinct = [...new Map(ordered.map((wall) => [wall.path, wall])).values()]
   return [
     ...['--die-with-parent', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL'],

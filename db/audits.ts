@@ -2,7 +2,11 @@ import type { Db } from './database.ts'
 import type { Audit, Project } from './tables.ts'
 
 export async function baselineOf(db: Db, projectId: number): Promise<number> {
-  const line = db.selectFrom('heads').select('candidate_id').where('project_id', '=', projectId).where('dropped', '=', false)
+  const line = db
+    .selectFrom('heads')
+    .select('candidate_id')
+    .where('project_id', '=', projectId)
+    .where('dropped', '=', false)
   return (await line.orderBy('id').limit(1).executeTakeFirstOrThrow()).candidate_id
 }
 
@@ -23,12 +27,16 @@ export async function currentAudit(db: Db, project: Project): Promise<Audit[]> {
 /** A head is audited once: stopping again must not buy a luckier figure. A crash is tried again at the next stop. */
 export async function isAudited(db: Db, project: Project): Promise<boolean> {
   const audit = await currentAudit(db, project)
-  const stands = ({ error, created_at }: Audit): boolean => !error || created_at >= (project.stopping_since ?? new Date())
+  const stands = ({ error, created_at }: Audit): boolean =>
+    !error || created_at >= (project.stopping_since ?? new Date())
   const coversHoldout = project.holdout_id === null || audit.some(({ suite }) => suite === 'holdout')
   return audit.length > 0 && coversHoldout && audit.every(stands)
 }
 
 export async function requestAudit(tx: Db, project: Project): Promise<void> {
   const match = { candidate_id: project.head_id, bar_id: await baselineOf(tx, project.id) }
-  await tx.insertInto('submissions').values({ ...match, project_id: project.id, kind: 'audit', stage: 'trunk' }).execute()
+  await tx
+    .insertInto('submissions')
+    .values({ ...match, project_id: project.id, kind: 'audit', stage: 'trunk' })
+    .execute()
 }

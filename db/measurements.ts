@@ -1,7 +1,7 @@
-import { typicalScore } from '../core/evaluation/typical.ts'
-import type { Suite } from '../core/verdict/inquiry.ts'
 import type { Metrics } from '../core/evaluation/output-scanner.ts'
 import type { Evaluation, Reading } from '../core/evaluation/reading.ts'
+import { typicalScore } from '../core/evaluation/typical.ts'
+import type { Suite } from '../core/verdict/inquiry.ts'
 import { type Db, inTransaction, json } from './database.ts'
 import type { Project, Purpose } from './tables.ts'
 
@@ -66,7 +66,12 @@ export async function scoresOf(
   const scores = candidateIds.flatMap((id) => {
     const own = rows.filter(({ candidate_id }) => candidate_id === id)
     // A remeasure replaces what came before it.
-    const current = own.slice(Math.max(0, own.findLastIndex(({ purpose }) => purpose === 'score')))
+    const current = own.slice(
+      Math.max(
+        0,
+        own.findLastIndex(({ purpose }) => purpose === 'score'),
+      ),
+    )
     return current[0]?.metrics ? [[id, typicalScore(current.flatMap(({ metrics }) => metrics ?? []))] as const] : []
   })
   return new Map(scores)
@@ -100,10 +105,20 @@ export async function unscoredKeeps(db: Db, project: Pick<Project, 'id' | 'evalu
 }
 
 /** The mean time of the candidate's valid evaluations, and how many units each metric has. For people only. */
-export async function evaluationShape(db: Db, evaluator_id: number, candidate_id: number): Promise<{ seconds: number; units: Record<string, number> }> {
-  const valid = db.selectFrom('measurements').where((eb) => eb.and({ evaluator_id, candidate_id })).where('metrics', 'is not', null)
+export async function evaluationShape(
+  db: Db,
+  evaluator_id: number,
+  candidate_id: number,
+): Promise<{ seconds: number; units: Record<string, number> }> {
+  const valid = db
+    .selectFrom('measurements')
+    .where((eb) => eb.and({ evaluator_id, candidate_id }))
+    .where('metrics', 'is not', null)
   const { seconds } = await valid.select((eb) => eb.fn.avg<number>('seconds').as('seconds')).executeTakeFirstOrThrow()
   const score = await findReading(db, { candidate_id, evaluator_id, purpose: 'score' })
-  const units = Object.entries(score?.kind === 'valid' ? score.units : {}).map(([name, each]) => [name, Object.keys(each).length])
+  const units = Object.entries(score?.kind === 'valid' ? score.units : {}).map(([name, each]) => [
+    name,
+    Object.keys(each).length,
+  ])
   return { seconds, units: Object.fromEntries(units) }
 }

@@ -7,7 +7,10 @@ import type { Project } from './tables.ts'
 
 const RECENT_MEASUREMENTS = 200
 
-export async function noiseOf(db: Db, project: Project): Promise<{ main: NoiseByMetric; holdout: NoiseByMetric | null }> {
+export async function noiseOf(
+  db: Db,
+  project: Project,
+): Promise<{ main: NoiseByMetric; holdout: NoiseByMetric | null }> {
   const main = (await getEvaluator(db, project.evaluator_id)).noise
   return { main, holdout: project.holdout_id === null ? null : (await getEvaluator(db, project.holdout_id)).noise }
 }
@@ -25,8 +28,13 @@ export function updateNoise(db: Db, evaluatorId: number, metrics: readonly Metri
       .limit(RECENT_MEASUREMENTS)
       .execute()
     const repeats = new Map<number, Metrics[]>()
-    for (const row of recent) if (row.metrics) repeats.set(row.candidate_id, [row.metrics, ...(repeats.get(row.candidate_id) ?? [])])
+    for (const row of recent)
+      if (row.metrics) repeats.set(row.candidate_id, [row.metrics, ...(repeats.get(row.candidate_id) ?? [])])
     const reported = metrics.filter(({ name }) => definition.metrics.some((each) => each.name === name))
-    await tx.updateTable('evaluators').set({ noise: json(estimateNoise(reported, [...repeats.values()], noise)) }).where('id', '=', evaluatorId).execute()
+    await tx
+      .updateTable('evaluators')
+      .set({ noise: json(estimateNoise(reported, [...repeats.values()], noise)) })
+      .where('id', '=', evaluatorId)
+      .execute()
   })
 }

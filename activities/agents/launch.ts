@@ -5,12 +5,16 @@ import { requiredVariables, serversOf, variablesOf } from '../../core/config/mcp
 import { WORKSPACE } from '../../core/config/schema.ts'
 import { agentEnvironment, type Environment } from '../../core/environment.ts'
 import { withPiloopVariables } from '../../core/piloop.ts'
+import { NO_GPUS } from '../../core/sandbox.ts'
 import { withLogin } from '../../db/connection.ts'
 import { issueAgentLogin } from '../../db/logins.ts'
 import { actorOf } from '../../db/workers.ts'
 import { callerEnvironment } from '../caller-environment.ts'
 import type { Context } from '../context.ts'
 import { startJob } from '../processes/job.ts'
+import { controlFolder, type JobSpec } from '../processes/job-files.ts'
+import { sandboxFor } from '../sandbox/bubblewrap.ts'
+import { walledAgent } from '../sandbox/jobs.ts'
 import { removeFolder } from '../worktrees/remove.ts'
 import { type Assignment, harnessFolder } from './assignment.ts'
 import { writeBrief } from './briefs/brief.ts'
@@ -40,7 +44,13 @@ async function environmentOf(
     ...(run && { PAWL_RUN_ID: String(run.id), PAWL_IDEA_ID: String(run.idea_id) }),
   })
   const unattended = { GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0' }
-  return { ...inherited, ...own, ...unattended, PATH: [ctx.home.bin, inherited.PATH].join(delimiter) }
+  return {
+    ...inherited,
+    ...own,
+    ...unattended,
+    ...(config.exclusive && NO_GPUS),
+    PATH: [ctx.home.bin, inherited.PATH].join(delimiter),
+  }
 }
 
 function mcpServers({ project, role }: Assignment): Record<string, McpServer> {
@@ -56,24 +66,27 @@ export async function launchAgent(ctx: Context, assignment: Assignment, folder: 
   const { project, worker, role } = assignment
   const [briefPath, harnessHome, sessionId] = [join(folder, 'brief.md'), harnessFolder(folder), randomUUID()]
   await removeFolder(harnessHome)
-  mkdirSync(harnessHome, { recursive: true })
-  const cwd = await prepareWorkplace(ctx.home, assignment, folder)
+  for (const each of [harnessHome, controlFolder(folder)]) mkdirSync(each, { recursive: true })
+  const cwd = await prepareWorkplace(ctx, assignment, folder)
   writeFileSync(briefPath, await writeBrief(ctx.db, assignment))
-  const launch = await projectHarness(worker.harness ?? '', project.config, project.path).prepare({
+  const env = await environmentOf(ctx, assignment, briefPath)
+  const harness = worker.harness ?? ''
+  const launch = await projectHarness(harness, project.config, project.path).prepare({
     cwd,
     briefPath,
     logDir: folder,
     harnessHome,
     sessionId,
     model: worker.model,
-    env: await environmentOf(ctx, assignment, briefPath),
+    env,
     mcp: mcpServers(assignment),
     toolTimeoutSeconds: role.timeout + QUEUE_ALLOWANCE_SECONDS,
     writable: project.survey.agentLinks.includes(WORKSPACE) ? [join(project.path, WORKSPACE)] : [],
-    sandboxed: false,
+    sandboxed: (await sandboxFor(project.config, env)).kind === 'up',
   })
   const placed = { log_dir: folder, worktree: cwd, session_id: sessionId, runtime: 'subprocess' }
   await ctx.db.updateTable('workers').set(placed).where('id', '=', worker.id).execute()
-  const { argv, env, stdinPath } = launch
-  await startJob(folder, { argv, env, stdinPath, cwd, timeoutSeconds: role.timeout, output: { kind: 'log' } })
+  const { argv, stdinPath } = launch
+  const job: JobSpec = { argv, stdinPath, cwd, env: launch.env, timeoutSeconds: role.timeout, output: { kind: 'log' } }
+  await startJob(folder, await walledAgent(ctx, project, job, { folder, harness, launch }))
 }

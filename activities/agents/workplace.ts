@@ -1,13 +1,15 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { WORKSPACE } from '../../core/config/schema.ts'
 import { evaluationEnvironment } from '../../core/environment.ts'
 import { argvOf } from '../../core/evaluation/evaluator.ts'
 import { withPiloopVariables } from '../../core/piloop.ts'
 import { callerEnvironment } from '../caller-environment.ts'
+import type { Context } from '../context.ts'
 import { readRecord, writeRecord } from '../files.ts'
-import type { Home } from '../home.ts'
 import { awaitJob, describeFailure, hasStarted, startJob, succeeded } from '../processes/job.ts'
+import type { JobSpec } from '../processes/job-files.ts'
+import { walledSetup } from '../sandbox/jobs.ts'
 import { checkOut } from '../worktrees/checkout.ts'
 import { snapshotFiles } from '../worktrees/harvest.ts'
 import { lease, poolOf, type Worktree } from '../worktrees/pool.ts'
@@ -16,9 +18,10 @@ import { type Assignment, setupFolder } from './assignment.ts'
 /** Its own .gitignore hides it, so the user's ignore rules need no change. */
 export function createWorkspace(root: string): void {
   const ignore = join(root, WORKSPACE, '.gitignore')
-  if (existsSync(ignore)) return
+  // Agents write this folder, so the name may be a link that leads anywhere.
+  if (lstatSync(ignore, { throwIfNoEntry: false })) return
   mkdirSync(join(root, WORKSPACE), { recursive: true })
-  writeFileSync(ignore, '*\n')
+  writeFileSync(ignore, '*\n', { flag: 'wx' })
 }
 
 /** The files as `setup` left them. An agent that changes nothing beyond these has made no change. */
@@ -26,17 +29,18 @@ export function treeAfterSetup(folder: string): string | undefined {
   return readRecord(join(setupFolder(folder), 'tree.json'))
 }
 
-async function setUp(home: Home, { project, base }: Assignment, worktree: Worktree, folder: string): Promise<void> {
+async function setUp(ctx: Context, { project, base }: Assignment, worktree: Worktree, folder: string): Promise<void> {
   const { config, survey } = project
   if (!config.setup) return
-  const inherited = evaluationEnvironment(callerEnvironment(home, survey.repository), [])
-  await startJob(setupFolder(folder), {
+  const inherited = evaluationEnvironment(callerEnvironment(ctx.home, survey.repository), [])
+  const job: JobSpec = {
     argv: argvOf(config.setup),
     cwd: worktree.tree,
     env: { ...inherited, ...withPiloopVariables({ PAWL_PROJECT: project.name }) },
     timeoutSeconds: config.evaluate_timeout,
     output: { kind: 'log' },
-  })
+  }
+  await startJob(setupFolder(folder), await walledSetup(ctx, project, job))
   const exit = await awaitJob(setupFolder(folder))
   // A keep has been set up before, so this is the host's fault. Any other start may be broken, for the agent to mend.
   if (!succeeded(exit.end) && base.verdict === 'keep')
@@ -46,16 +50,16 @@ async function setUp(home: Home, { project, base }: Assignment, worktree: Worktr
 }
 
 /** The folder that the agent works in. */
-export async function prepareWorkplace(home: Home, assignment: Assignment, folder: string): Promise<string> {
+export async function prepareWorkplace(ctx: Context, assignment: Assignment, folder: string): Promise<string> {
   const { project, role, base } = assignment
   const { repository, agentLinks } = project.survey
   if (!existsSync(repository.gitDir))
     throw new Error(`The repository is no longer at ${repository.root}. Run \`pawl init\` in its new folder.`)
   if (agentLinks.includes(WORKSPACE)) createWorkspace(repository.root)
   if (role.kind === 'sweeps' && role.workdir === 'project') return repository.root
-  const worktree = lease(poolOf(home, repository, 'agents'), folder)
+  const worktree = lease(poolOf(ctx.home, repository, 'agents'), folder)
   if (!hasStarted(setupFolder(folder)))
     await checkOut(worktree, { repository, commit: base.commit_sha, link: agentLinks, copy: project.config.copy })
-  await setUp(home, assignment, worktree, folder)
+  await setUp(ctx, assignment, worktree, folder)
   return worktree.tree
 }

@@ -1,4 +1,4 @@
-import { describeAudit } from '../../core/verdict/audit.ts'
+import { describeAudit } from '../../core/verdict/describe-audit.ts'
 import { currentAudit } from '../../db/audits.ts'
 import type { Db } from '../../db/database.ts'
 import { finishStop } from '../../db/projects.ts'
@@ -8,8 +8,13 @@ import type { Project } from '../../db/tables.ts'
 export async function closeCampaign(tx: Db, project: Project, reason: string): Promise<void> {
   // Agents can read comments, so the holdout's figures stay out.
   const gains = (await currentAudit(tx, project)).filter(({ suite }) => suite === 'main')
-  const result = gains.some(({ pairs }) => pairs > 0) ? gains.map(describeAudit).join('\n') : 'The head is still the baseline.'
+  const result = gains.some(({ pairs }) => pairs > 0)
+    ? gains.map(describeAudit).join('\n')
+    : 'The head is still the baseline.'
   const body = `${project.name} has stopped. ${reason}\n${result}`
-  await tx.insertInto('comments').values({ project_id: project.id, author: 'daemon', kind: 'note', priority: 3, body }).execute()
+  await tx
+    .insertInto('comments')
+    .values({ project_id: project.id, author: 'daemon', kind: 'note', priority: 3, body })
+    .execute()
   await finishStop(tx, project.id)
 }

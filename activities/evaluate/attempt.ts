@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Command } from '../../core/config/schema.ts'
 import { evaluationEnvironment } from '../../core/environment.ts'
 import { messageOf } from '../../core/errors.ts'
 import { argvOf } from '../../core/evaluation/evaluator.ts'
@@ -8,10 +9,11 @@ import type { Reading } from '../../core/evaluation/reading.ts'
 import { type ParsedUnits, parseUnits } from '../../core/evaluation/units.ts'
 import { withPiloopVariables } from '../../core/piloop.ts'
 import { callerEnvironment } from '../caller-environment.ts'
-import type { Home } from '../home.ts'
+import type { Context } from '../context.ts'
 import { isHostFault } from '../host-fault.ts'
 import { awaitJob, describeFailure, hasStarted, startJob, succeeded } from '../processes/job.ts'
 import type { JobExit, JobSpec } from '../processes/job-files.ts'
+import { walledEvaluation, walledSetup } from '../sandbox/jobs.ts'
 import { checkOut, UnfitCommit } from '../worktrees/checkout.ts'
 import type { Worktree } from '../worktrees/pool.ts'
 import type { Rig } from './rig.ts'
@@ -76,7 +78,7 @@ async function prepare(
       repository: survey.repository,
       commit,
       overlay: overlays ? { tree: evaluator.files, without: survey.deletedEvaluatorFiles } : undefined,
-      link: survey.evaluationLinks,
+      link: evaluator.link,
       copy: config.copy,
     })
     return undefined
@@ -88,24 +90,27 @@ async function prepare(
 
 /** Checks out, sets up and evaluates, taking up whichever of these an earlier daemon had begun. */
 export async function attempt(
-  home: Home,
+  ctx: Context,
   rig: Rig,
   order: Order,
   worktree: Worktree,
   folder: string,
 ): Promise<Attempt> {
   const { config, survey, evaluator } = rig
-  const run = async (
-    stage: (typeof STAGES)[number],
-    spec: Pick<JobSpec, 'argv' | 'output'>,
-    extra: object = {},
-  ): Promise<JobExit> => {
-    const env = {
-      ...evaluationEnvironment(callerEnvironment(home, survey.repository), config.evaluate_env),
-      ...withPiloopVariables({ PAWL_PROJECT: config.name, ...extra }),
-      TMPDIR: join(folder, 'tmp'),
-    }
-    await startJob(join(folder, stage), { ...spec, cwd: worktree.tree, env, timeoutSeconds: config.evaluate_timeout })
+  const temp = join(folder, 'tmp')
+  const job = (command: Command, metrics: Rig['evaluator']['metrics'], variables: object = {}): JobSpec => ({
+    argv: argvOf(command),
+    cwd: worktree.tree,
+    env: {
+      ...evaluationEnvironment(callerEnvironment(ctx.home, survey.repository), config.evaluate_env),
+      ...withPiloopVariables({ PAWL_PROJECT: config.name, ...variables }),
+      TMPDIR: temp,
+    },
+    timeoutSeconds: config.evaluate_timeout,
+    output: { kind: 'scan', metrics },
+  })
+  const run = async (stage: (typeof STAGES)[number], spec: JobSpec): Promise<JobExit> => {
+    await startJob(join(folder, stage), spec)
     return awaitJob(join(folder, stage))
   }
 
@@ -115,17 +120,18 @@ export async function attempt(
     for (const name of ['tmp', 'units']) mkdirSync(join(folder, name), { recursive: true })
   }
   if (evaluator.setup) {
-    const exit = await run('setup', { argv: argvOf(evaluator.setup), output: { kind: 'scan', metrics: [] } })
+    const exit = await run('setup', await walledSetup(ctx, rig, job(evaluator.setup, []), temp))
     if (!succeeded(exit.end))
       return {
         exit,
         reading: { kind: 'crash', error: describeFailure('The setup command', exit, config.evaluate_timeout) },
       }
   }
+  const variables = { PAWL_SEED: String(order.seed), ...(order.withUnits && { PAWL_UNITS_FILE: unitsFile(folder) }) }
+  const place = { links: evaluator.link, temp, unitsFile: unitsFile(folder) }
   const exit = await run(
     'evaluate',
-    { argv: argvOf(evaluator.evaluate), output: { kind: 'scan', metrics: evaluator.metrics } },
-    { PAWL_SEED: String(order.seed), ...(order.withUnits && { PAWL_UNITS_FILE: unitsFile(folder) }) },
+    await walledEvaluation(ctx, rig, job(evaluator.evaluate, evaluator.metrics, variables), place),
   )
   return { exit, reading: readResult(folder, exit, config.evaluate_timeout) }
 }

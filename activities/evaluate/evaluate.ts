@@ -63,7 +63,7 @@ export async function evaluate(
   }
   save(notes)
   const attemptFolder = join(folder, String(notes.attempt))
-  const { reading, exit } = await attempt(ctx.home, rig, order, lease(pool, name), attemptFolder).catch((error) => {
+  const { reading, exit } = await attempt(ctx, rig, order, lease(pool, name), attemptFolder).catch((error) => {
     // Nobody may ask for this evaluation again. Once a job has started, though, the worktree is that job's.
     if (!STAGES.some((stage) => hasStarted(join(attemptFolder, stage)))) release(pool, name)
     throw error

@@ -59,19 +59,38 @@ export function measure(ctx: Context, project: Project, sitting: Sitting): Promi
     }
     if (missing.length === 0) return readings
     await ctx.queue.run({ ...(await ticketFor(db, project, urgency)), alone }, async () => {
-      for (const label of missing) readings.set(label.candidate_id, await take(ctx, project, label, seedFor(ctx, occasion)))
+      for (const label of missing)
+        readings.set(label.candidate_id, await take(ctx, project, label, seedFor(ctx, occasion)))
     })
     if (purpose !== 'score') await updateNoise(db, evaluator_id, project.config.metrics)
     return readings
   })
 }
 
-export async function measureOne(ctx: Context, project: Project, candidateId: number, sitting: Omit<Sitting, 'candidateIds'>): Promise<Reading> {
+export async function measureOne(
+  ctx: Context,
+  project: Project,
+  candidateId: number,
+  sitting: Omit<Sitting, 'candidateIds'>,
+): Promise<Reading> {
   return (await measure(ctx, project, { ...sitting, candidateIds: [candidateId] })).get(candidateId) as Reading
 }
 
 /** The candidate's stored score. One that has none is measured. */
-export async function scoreCandidate(ctx: Context, project: Project, candidateId: number, urgency: Urgency, suite: Suite = 'main'): Promise<Reading> {
-  const stored = await findReading(ctx.db, { candidate_id: candidateId, evaluator_id: evaluatorIdOf(project, suite), purpose: 'score' })
-  return stored ?? measureOne(ctx, project, candidateId, { suite, purpose: 'score', occasion: `score/${candidateId}`, urgency })
+export async function scoreCandidate(
+  ctx: Context,
+  project: Project,
+  candidateId: number,
+  urgency: Urgency,
+  suite: Suite = 'main',
+): Promise<Reading> {
+  const stored = await findReading(ctx.db, {
+    candidate_id: candidateId,
+    evaluator_id: evaluatorIdOf(project, suite),
+    purpose: 'score',
+  })
+  return (
+    stored ??
+    measureOne(ctx, project, candidateId, { suite, purpose: 'score', occasion: `score/${candidateId}`, urgency })
+  )
 }

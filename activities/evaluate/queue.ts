@@ -3,12 +3,15 @@ import { nextInLine, type Urgency } from '../../core/evaluation/queue-order.ts'
 interface Waiter {
   readonly urgency: Urgency
   readonly capacity: number
+  readonly alone: boolean
   overtaken: number
   readonly start: () => void
 }
 
 interface Lane {
   running: number
+  /** The one that runs has the lane to itself. */
+  closed: boolean
   readonly line: Waiter[]
 }
 
@@ -17,16 +20,18 @@ export interface Ticket {
   readonly lane: string
   readonly capacity: number
   readonly urgency: Urgency
+  /** Nothing else of the lane runs beside it. */
+  readonly alone?: boolean | undefined
 }
 
 /** Every evaluation on this host waits here, agents' trials included. */
 export class EvaluationQueue {
   private readonly lanes: Map<string, Lane> = new Map()
 
-  async run<T>({ lane: name, capacity, urgency }: Ticket, work: () => Promise<T>): Promise<T> {
+  async run<T>({ lane: name, capacity, urgency, alone = false }: Ticket, work: () => Promise<T>): Promise<T> {
     const lane = this.lane(name)
     await new Promise<void>((start) => {
-      lane.line.push({ urgency, capacity, overtaken: 0, start })
+      lane.line.push({ urgency, capacity: alone ? 1 : capacity, alone, overtaken: 0, start })
       this.admit(lane)
     })
     return work().finally(() => this.leave(lane))
@@ -41,13 +46,14 @@ export class EvaluationQueue {
   }
 
   private lane(name: string): Lane {
-    const lane = this.lanes.get(name) ?? { running: 0, line: [] }
+    const lane = this.lanes.get(name) ?? { running: 0, closed: false, line: [] }
     this.lanes.set(name, lane)
     return lane
   }
 
   private leave(lane: Lane): void {
     lane.running--
+    lane.closed = false
     this.admit(lane)
   }
 
@@ -55,10 +61,11 @@ export class EvaluationQueue {
     for (;;) {
       const index = nextInLine(lane.line)
       const next = lane.line[index]
-      if (!next || lane.running >= next.capacity) return
+      if (!next || lane.closed || lane.running >= next.capacity) return
       for (const earlier of lane.line.slice(0, index)) earlier.overtaken++
       lane.line.splice(index, 1)
       lane.running++
+      lane.closed = next.alone
       next.start()
     }
   }

@@ -32,5 +32,9 @@ export async function rigOf(db: Db, project: Project, suite: Suite = 'main'): Pr
 export async function ticketFor(db: Db, project: Project, urgency: Urgency): Promise<Ticket> {
   const { noise } = await getEvaluator(db, project.evaluator_id)
   const noisy = primariesOf(project.config).some(({ name }) => noise[name])
-  return { lane: project.path, capacity: project.config.max_evaluations ?? (noisy ? 1 : availableParallelism()), urgency }
+  return {
+    lane: project.path,
+    capacity: project.config.max_evaluations ?? (noisy ? 1 : availableParallelism()),
+    urgency,
+  }
 }

@@ -46,10 +46,11 @@ export async function runTrial(ctx: Context, trialId: number): Promise<void> {
   )
   if (!commit) return
   const rig = await rigOf(db, project)
+  const ticket = await ticketFor(db, project, 'trial')
   const order = { key: `trial/${trialId}`, commit, seed: seedFor(ctx, `trial/${trialId}`), withUnits: false }
   // The wait in the queue is not charged to the agent's timeout.
   const credit = setInterval(() => agent?.log_dir && extendDeadline(agent.log_dir, CREDIT_EVERY_MS), CREDIT_EVERY_MS)
-  await ctx.queue.run(ticketFor(rig, 'trial'), async () => {
+  await ctx.queue.run(ticket, async () => {
     clearInterval(credit)
     await evaluate(ctx, rig, order, ({ reading, seconds, usd }) =>
       finish({

@@ -28,6 +28,11 @@ export interface JobExit {
 
 export type JobFile = 'supervisor.json' | 'exit.json' | 'extension.json' | 'cancel' | 'stdout.log' | 'stderr.log'
 
+/** Apart from the logs, so that a sandbox can let an agent write beside those and still not forge its own exit. */
+export function controlFolder(folder: string): string {
+  return join(folder, 'job')
+}
+
 export function jobFile(folder: string, name: JobFile): string {
-  return join(folder, name)
+  return join(name.endsWith('.log') ? folder : controlFolder(folder), name)
 }

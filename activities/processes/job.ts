@@ -4,7 +4,7 @@ import { readRecord, writeRecord } from '../files.ts'
 import { shipped } from '../package-root.ts'
 import { killDescendants } from './descendants.ts'
 import { isAlive, type ProcessIdentity } from './identity.ts'
-import { type JobEnd, type JobExit, type JobSpec, jobFile } from './job-files.ts'
+import { controlFolder, type JobEnd, type JobExit, type JobSpec, jobFile } from './job-files.ts'
 
 const LIVENESS_CHECK_MS = 1000
 
@@ -32,7 +32,7 @@ function watchFor<T>(folder: string, found: () => T | undefined): Promise<T> {
     }
     timer = setInterval(check, LIVENESS_CHECK_MS)
     try {
-      watcher = watch(folder, (_, file) => file?.endsWith('.log') || check()).on('error', check)
+      watcher = watch(controlFolder(folder), check).on('error', check)
     } catch {
       // Editors use up the system's watches. The timer is enough.
     }
@@ -46,10 +46,10 @@ function watchFor<T>(folder: string, found: () => T | undefined): Promise<T> {
 /** Does nothing if the folder's job has ever started. */
 export async function startJob(folder: string, spec: JobSpec): Promise<void> {
   if (hasStarted(folder)) return
-  mkdirSync(folder, { recursive: true })
+  mkdirSync(controlFolder(folder), { recursive: true })
   const supervisor = spawn(process.execPath, [shipped('dist/activities/processes/supervisor.js'), folder], {
     cwd: '/',
-    env: {},
+    env: { PATH: process.env.PATH },
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   })
@@ -75,7 +75,7 @@ export async function awaitJob(folder: string): Promise<JobExit> {
 
 /** Also works before the job starts. */
 export function cancelJob(folder: string): void {
-  mkdirSync(folder, { recursive: true })
+  mkdirSync(controlFolder(folder), { recursive: true })
   writeFileSync(jobFile(folder, 'cancel'), '')
 }
 

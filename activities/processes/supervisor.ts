@@ -1,14 +1,16 @@
 /** The program that watches one job. It outlives the daemon, so it enforces the deadline and records the exit itself. */
 import { type ChildProcess, spawn } from 'node:child_process'
-import { appendFileSync, existsSync, linkSync, openSync, rmSync } from 'node:fs'
+import { appendFileSync, closeSync, existsSync, linkSync, openSync, rmSync } from 'node:fs'
 import type { Readable } from 'node:stream'
 import { json } from 'node:stream/consumers'
+import { finished } from 'node:stream/promises'
 import { setTimeout as delay } from 'node:timers/promises'
 import { OutputScanner } from '../../core/evaluation/output-scanner.ts'
 import { readRecord, writeRecord } from '../files.ts'
 import { killDescendants, tagOf } from './descendants.ts'
 import { identify } from './identity.ts'
-import { type JobEnd, type JobExit, type JobSpec, jobFile } from './job-files.ts'
+import { controlFolder, type JobEnd, type JobExit, type JobSpec, jobFile } from './job-files.ts'
+import { openPipes } from './pipes.ts'
 
 const TICK_MS = 200
 /** A longer gap between ticks means that the machine slept, which is not the job's fault. */
@@ -50,9 +52,9 @@ function awaitEnd(folder: string, spec: JobSpec, child: ChildProcess): Promise<J
 }
 
 /** Gives a function that returns the end of what the stream has carried. */
-function drain(stream: Readable | null, consume?: (text: string) => void): () => string {
+function drain(stream: Readable, consume?: (text: string) => void): () => string {
   let tail = ''
-  stream?.setEncoding('utf8').on('data', (text: string) => {
+  stream.setEncoding('utf8').on('data', (text: string) => {
     tail = (tail + text).slice(-TAIL_LENGTH)
     consume?.(text)
   })
@@ -78,16 +80,21 @@ async function supervise(folder: string, spec: JobSpec): Promise<JobExit> {
   if (existsSync(jobFile(folder, 'cancel'))) return unstarted({ kind: 'cancelled' })
   const [program = '', ...args] = spec.argv
   const scanner = spec.output.kind === 'scan' ? new OutputScanner(spec.output.metrics) : undefined
+  const pipes = openPipes(controlFolder(folder))
   const start = performance.now()
   const child = spawn(program, args, {
     cwd: spec.cwd,
     env: { ...spec.env, PWD: spec.cwd, [tagOf(folder)]: '1' },
     detached: true,
-    stdio: [spec.stdinPath ? openSync(spec.stdinPath, 'r') : 'ignore', 'pipe', 'pipe'],
+    stdio: [spec.stdinPath ? openSync(spec.stdinPath, 'r') : 'ignore', pipes.stdout.writer, pipes.stderr.writer],
   })
-  const closed = new Promise((resolve) => child.on('close', resolve))
-  const stdout = drain(child.stdout, scanner ? (text) => scanner.push(text) : logTo(jobFile(folder, 'stdout.log')))
-  const stderr = drain(child.stderr, scanner ? undefined : logTo(jobFile(folder, 'stderr.log')))
+  for (const { writer } of Object.values(pipes)) closeSync(writer)
+  const closed = Promise.allSettled(Object.values(pipes).map(({ reader }) => finished(reader)))
+  const stdout = drain(
+    pipes.stdout.reader,
+    scanner ? (text) => scanner.push(text) : logTo(jobFile(folder, 'stdout.log')),
+  )
+  const stderr = drain(pipes.stderr.reader, scanner ? undefined : logTo(jobFile(folder, 'stderr.log')))
   const end = await awaitEnd(folder, spec, child)
   const seconds = (performance.now() - start) / 1000
   await killDescendants(folder, child.pid)

@@ -17,7 +17,17 @@ async function noGain({ db }: Context, project: Project, headId: number): Promis
     const score = await scoreOf(db, evaluatorIdOf(project, suite), headId)
     for (const { name } of primariesOf(project.config)) {
       const value = score?.[name] ?? null
-      results.push({ suite, metric: name, pairs: 0, baseline: value, head: value, gain: 0, low: 0, high: 0, error: null })
+      results.push({
+        suite,
+        metric: name,
+        pairs: 0,
+        baseline: value,
+        head: value,
+        gain: 0,
+        low: 0,
+        high: 0,
+        error: null,
+      })
     }
   }
   return results
@@ -33,11 +43,24 @@ export async function auditHead(ctx: Context, submissionId: number): Promise<voi
   const results =
     sides.candidate === sides.bar
       ? await noGain(ctx, project, sides.candidate)
-      : await inquire(ctx, { project, submission, sides, urgency: 'confirmation' }, audit(project.config, await noiseOf(db, project)))
+      : await inquire(
+          ctx,
+          { project, submission, sides, urgency: 'confirmation' },
+          audit(project.config, await noiseOf(db, project)),
+        )
 
   await ifUnchanged(db, { project, submission }, async (tx) => {
-    const subject = { project_id: project.id, submission_id: submissionId, head_id: sides.candidate, baseline_id: sides.bar }
-    const rows = results.map((result) => ({ ...subject, ...result, evaluator_id: evaluatorIdOf(project, result.suite) }))
+    const subject = {
+      project_id: project.id,
+      submission_id: submissionId,
+      head_id: sides.candidate,
+      baseline_id: sides.bar,
+    }
+    const rows = results.map((result) => ({
+      ...subject,
+      ...result,
+      evaluator_id: evaluatorIdOf(project, result.suite),
+    }))
     await tx.insertInto('audits').values(rows).execute()
     await settle(tx, submissionId, false)
   })

@@ -21,7 +21,8 @@ export async function ifUnchanged(
   await withProjectLocked(db, seen.project.id, async (tx, project) => {
     const { stage, merge_id } = await getSubmission(tx, seen.submission.id)
     const same = stage === seen.submission.stage && merge_id === seen.submission.merge_id
-    const sameJudge = project.evaluator_id === seen.project.evaluator_id && project.holdout_id === seen.project.holdout_id
+    const sameJudge =
+      project.evaluator_id === seen.project.evaluator_id && project.holdout_id === seen.project.holdout_id
     if (same && sameJudge) await write(tx, project)
   })
 }

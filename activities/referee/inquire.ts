@@ -22,16 +22,34 @@ export interface Hearing {
   readonly urgency: Urgency
 }
 
-async function answer(ctx: Context, { project, submission, sides, urgency }: Hearing, question: Question): Promise<Reading | Pair> {
+async function answer(
+  ctx: Context,
+  { project, submission, sides, urgency }: Hearing,
+  question: Question,
+): Promise<Reading | Pair> {
   if (question.purpose === 'score') return scoreCandidate(ctx, project, sides[question.side], urgency, question.suite)
   const { suite, round, alone } = question
   // Whoever reaches the same match gets the same measurements. Only a remeasure or an audit draws anew.
   const draw = [submission.kind === 'commit' ? 0 : submission.id, sides.candidate, sides.bar, round].join('/')
   if (question.purpose === 'recheck')
-    return measureOne(ctx, project, sides[question.side], { suite, urgency, alone, purpose: 'recheck', occasion: `recheck/${draw}/${question.side}` })
-  const candidateIds = seedFor(ctx, `order/${suite}/${draw}`) % 2 ? [sides.candidate, sides.bar] : [sides.bar, sides.candidate]
+    return measureOne(ctx, project, sides[question.side], {
+      suite,
+      urgency,
+      alone,
+      purpose: 'recheck',
+      occasion: `recheck/${draw}/${question.side}`,
+    })
+  const candidateIds =
+    seedFor(ctx, `order/${suite}/${draw}`) % 2 ? [sides.candidate, sides.bar] : [sides.bar, sides.candidate]
   const purpose = submission.kind === 'audit' ? 'audit' : 'pair'
-  const readings = await measure(ctx, project, { candidateIds, suite, urgency, alone, purpose, occasion: `pair/${draw}` })
+  const readings = await measure(ctx, project, {
+    candidateIds,
+    suite,
+    urgency,
+    alone,
+    purpose,
+    occasion: `pair/${draw}`,
+  })
   return { candidate: readings.get(sides.candidate) as Reading, bar: readings.get(sides.bar) as Reading }
 }
 
@@ -44,7 +62,12 @@ export async function inquire<T>(ctx: Context, hearing: Hearing, inquiry: Inquir
 
 type Rule<T> = (rules: Rules, breach: string | undefined) => Inquiry<T>
 
-export async function applyRule<T>(ctx: Context, hearing: Omit<Hearing, 'sides'>, match: Match, rule: Rule<T>): Promise<T> {
+export async function applyRule<T>(
+  ctx: Context,
+  hearing: Omit<Hearing, 'sides'>,
+  match: Match,
+  rule: Rule<T>,
+): Promise<T> {
   const { project } = hearing
   const [candidate, bar] = [await getCandidate(ctx.db, match.candidate_id), await getCandidate(ctx.db, match.bar_id)]
   const changed = await changedPaths(project.survey.repository, bar.tree_sha, candidate.tree_sha)

@@ -23,7 +23,12 @@ export async function screenSubmission(ctx: Context, id: number): Promise<Submis
   const match: Match = { candidate_id, track, bar_id: await barOf(ctx, submission), evaluator_id: project.evaluator_id }
   const hearing = { project, submission, urgency: 'screen' } as const
   if (submission.kind === 'remeasure')
-    await measureOne(ctx, project, candidate_id, { suite: 'main', purpose: 'score', occasion: `remeasure/${id}`, urgency: 'screen' })
+    await measureOne(ctx, project, candidate_id, {
+      suite: 'main',
+      purpose: 'score',
+      occasion: `remeasure/${id}`,
+      urgency: 'screen',
+    })
   const objection = (await isDecided(db, submission, match)) ? undefined : await applyRule(ctx, hearing, match, screen)
 
   await ifUnchanged(db, { project, submission }, async (tx) => {

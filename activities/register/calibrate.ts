@@ -18,19 +18,30 @@ export interface Calibrated {
   readonly added: readonly { key: string; purpose: 'score' | 'calibration'; evaluation: Evaluation }[]
 }
 
-async function countMeasured(db: Db, { projectId, baseline }: RegistrationRequest, evaluatorKey: string): Promise<number> {
+async function countMeasured(
+  db: Db,
+  { projectId, baseline }: RegistrationRequest,
+  evaluatorKey: string,
+): Promise<number> {
   const { count } = await db
     .selectFrom('measurements')
     .innerJoin('candidates', 'candidates.id', 'candidate_id')
     .innerJoin('evaluators', 'evaluators.id', 'evaluator_id')
     .select((eb) => eb.fn.count<number>('metrics').as('count'))
-    .where((eb) => eb.and({ 'candidates.project_id': projectId ?? 0, tree_sha: baseline.tree, 'evaluators.key': evaluatorKey }))
+    .where((eb) =>
+      eb.and({ 'candidates.project_id': projectId ?? 0, tree_sha: baseline.tree, 'evaluators.key': evaluatorKey }),
+    )
     .executeTakeFirstOrThrow()
   return count
 }
 
 /** Each result is saved in the request's row, so that a restart does not pay for it again. */
-async function measureBaseline(ctx: Context, { id, request, evaluations }: Registration, evaluator: EvaluatorDefinition, key: string): Promise<Evaluation> {
+async function measureBaseline(
+  ctx: Context,
+  { id, request, evaluations }: Registration,
+  evaluator: EvaluatorDefinition,
+  key: string,
+): Promise<Evaluation> {
   const order = { key, commit: request.baseline.sha, seed: seedFor(ctx, key), withUnits: true }
   const save = async (result: Evaluation): Promise<void> => {
     const saved = sql<string>`evaluations || ${json({ [key]: result })}`
@@ -41,15 +52,25 @@ async function measureBaseline(ctx: Context, { id, request, evaluations }: Regis
 }
 
 /** Measures the baseline, with different seeds, as often as it takes to tell which metrics are noisy. */
-export async function calibrate(ctx: Context, registration: Registration, suite: Suite, definition: EvaluatorDefinition): Promise<Calibrated> {
+export async function calibrate(
+  ctx: Context,
+  registration: Registration,
+  suite: Suite,
+  definition: EvaluatorDefinition,
+): Promise<Calibrated> {
   const { id, request } = registration
   const reported = request.config.metrics.filter(({ name }) => definition.metrics.some((each) => each.name === name))
   const evaluatorKey = digest(JSON.stringify([suite, definition]))
   const added: Calibrated['added'][number][] = []
-  for (let round = await countMeasured(ctx.db, request, evaluatorKey); round < baselineMeasurements(reported); round++) {
+  for (
+    let round = await countMeasured(ctx.db, request, evaluatorKey);
+    round < baselineMeasurements(reported);
+    round++
+  ) {
     const key = `init/${id}/${suite}/${round}`
     const evaluation = await measureBaseline(ctx, registration, definition, key)
-    if (evaluation.reading.kind === 'crash') throw new Error(`${suite === 'holdout' ? 'On the holdout: ' : ''}${evaluation.reading.error}`)
+    if (evaluation.reading.kind === 'crash')
+      throw new Error(`${suite === 'holdout' ? 'On the holdout: ' : ''}${evaluation.reading.error}`)
     added.push({ key, purpose: round === 0 ? 'score' : 'calibration', evaluation })
   }
   return { suite, definition, key: evaluatorKey, added }

@@ -8,27 +8,47 @@ import type { Findings } from './findings.ts'
 import { checkSharedPaths } from './links.ts'
 
 function checkHidden(root: string, config: Config, path: string, { problems }: Findings): void {
-  const real = (each: string): string => (existsSync(join(root, each)) ? realpathSync(join(root, each)) : join(root, each))
+  const real = (each: string): string =>
+    existsSync(join(root, each)) ? realpathSync(join(root, each)) : join(root, each)
   const overlaps = (other: string): boolean => within(real(path), real(other)) || within(real(other), real(path))
   const shared = [...config.link, ...config.copy, WORKSPACE].find(overlaps)
-  if (shared) problems.push(`holdout.link names ${path}, which agents would get through ${shared}.\nMove the holdout's data to a folder of its own.`)
+  if (shared)
+    problems.push(
+      `holdout.link names ${path}, which agents would get through ${shared}.\nMove the holdout's data to a folder of its own.`,
+    )
 }
 
 /** Checks the holdout's data, and adds its scripts and links to what is protected. */
-export async function surveyHoldout(repository: Repository, config: Config, inBaseline: readonly string[], protection: Protection, findings: Findings): Promise<Protection> {
+export async function surveyHoldout(
+  repository: Repository,
+  config: Config,
+  inBaseline: readonly string[],
+  protection: Protection,
+  findings: Findings,
+): Promise<Protection> {
   const { holdout, evaluate, edit } = config
   if (!holdout) return protection
   const list = (...flags: string[]): Promise<string[]> => gitList(checkoutOf(repository), ['ls-files', '-z', ...flags])
   const staged = await list('--cached')
-  for (const path of checkSharedPaths(repository.root, 'holdout.link', holdout.link, [...inBaseline, ...staged], findings))
+  for (const path of checkSharedPaths(
+    repository.root,
+    'holdout.link',
+    holdout.link,
+    [...inBaseline, ...staged],
+    findings,
+  ))
     checkHidden(repository.root, config, path, findings)
 
   const isData = matcher(holdout.link)
-  const files = [...staged, ...(await list('--others', '--exclude-standard'))].filter((file) => !isData(file) && existsSync(join(repository.root, file)))
+  const files = [...staged, ...(await list('--others', '--exclude-standard'))].filter(
+    (file) => !isData(file) && existsSync(join(repository.root, file)),
+  )
   // A file that both commands name, as in `python train.py --test`, is the very one to improve.
   const inBoth = filesNamedBy(evaluate, files).filter((file) => !protectedByDefault(evaluate, [file]).length)
   const isEditable = matcher([...(edit ?? []), ...inBoth])
-  const scripts = filesNamedBy(holdout.evaluate, files).filter((file) => !isEditable(file) && !protection.files.includes(file))
+  const scripts = filesNamedBy(holdout.evaluate, files).filter(
+    (file) => !isEditable(file) && !protection.files.includes(file),
+  )
   return {
     ...protection,
     protect: [...protection.protect, ...scripts],

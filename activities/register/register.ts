@@ -19,16 +19,29 @@ type ProjectValues = Record<'name' | 'path' | 'repo' | 'host' | 'config' | 'surv
 
 /** Two `init`s at once end as one project. */
 async function insertProject(tx: Db, values: ProjectValues): Promise<number> {
-  await tx.insertInto('projects').values(values).onConflict((conflict) => conflict.doNothing()).execute()
+  await tx
+    .insertInto('projects')
+    .values(values)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute()
   const same = tx.selectFrom('projects').select('id').where('name', '=', values.name).where('path', '=', values.path)
   return (await same.executeTakeFirstOrThrow(() => new Error(`The name "${values.name}" has just been taken.`))).id
 }
 
-async function storeEvaluator({ host }: Context, tx: Db, request: RegistrationRequest, baseline: Candidate, calibrated: Calibrated): Promise<number> {
+async function storeEvaluator(
+  { host }: Context,
+  tx: Db,
+  request: RegistrationRequest,
+  baseline: Candidate,
+  calibrated: Calibrated,
+): Promise<number> {
   const { suite, definition, key, added } = calibrated
   const { project_id } = baseline
   const known = tx.selectFrom('evaluators').select('id').where('project_id', '=', project_id).where('key', '=', key)
-  const insert = tx.insertInto('evaluators').values({ project_id, key, suite, definition: json(definition) }).returning('id')
+  const insert = tx
+    .insertInto('evaluators')
+    .values({ project_id, key, suite, definition: json(definition) })
+    .returning('id')
   const { id } = (await known.executeTakeFirst()) ?? (await insert.executeTakeFirstOrThrow())
   for (const { evaluation, ...label } of added)
     await recordMeasurement(tx, { ...label, suite, host, candidate_id: baseline.id, evaluator_id: id }, evaluation)
@@ -36,13 +49,31 @@ async function storeEvaluator({ host }: Context, tx: Db, request: RegistrationRe
   return id
 }
 
-async function store(ctx: Context, tx: Db, request: RegistrationRequest, main: Calibrated, holdout: Calibrated | undefined): Promise<RegistrationOutcome> {
+async function store(
+  ctx: Context,
+  tx: Db,
+  request: RegistrationRequest,
+  main: Calibrated,
+  holdout: Calibrated | undefined,
+): Promise<RegistrationOutcome> {
   const { config, survey, repo } = request
   const { name } = config
-  const values = { name, path: survey.repository.root, repo, host: ctx.host, config: json(config), survey: json(survey) }
+  const values = {
+    name,
+    path: survey.repository.root,
+    repo,
+    host: ctx.host,
+    config: json(config),
+    survey: json(survey),
+  }
   const projectId = request.projectId ?? (await insertProject(tx, values))
   return withProjectLocked(tx, projectId, async (_, before) => {
-    const baseline = await addCandidate(tx, request.baseline, { project_id: projectId, run_id: null, parent_id: null, origin: 'baseline' })
+    const baseline = await addCandidate(tx, request.baseline, {
+      project_id: projectId,
+      run_id: null,
+      parent_id: null,
+      origin: 'baseline',
+    })
     const evaluator_id = await storeEvaluator(ctx, tx, request, baseline, main)
     const holdout_id = holdout ? await storeEvaluator(ctx, tx, request, baseline, holdout) : null
     if (request.restart) {
@@ -52,14 +83,22 @@ async function store(ctx: Context, tx: Db, request: RegistrationRequest, main: C
     }
     // A trigger's first `:since` is this time, which must not come before the baseline's verdict.
     const created_at = request.projectId === null ? NOW : undefined
-    await tx.updateTable('projects').set({ ...values, evaluator_id, holdout_id, created_at }).where('id', '=', projectId).execute()
+    await tx
+      .updateTable('projects')
+      .set({ ...values, evaluator_id, holdout_id, created_at })
+      .where('id', '=', projectId)
+      .execute()
     const files = await commitTree(survey.repository, request.evaluator.files, [], "The evaluator's files")
     await updateRefs(survey.repository, {
       [pawlRef(name, 'baselines', baseline.id)]: baseline.commit_sha,
       [pawlRef(name, 'evaluators', evaluator_id)]: files.sha,
     })
     await repairHeadRef(tx, projectId)
-    return { kind: 'registered', projectId, newEvaluator: request.projectId !== null && before.evaluator_id !== evaluator_id }
+    return {
+      kind: 'registered',
+      projectId,
+      newEvaluator: request.projectId !== null && before.evaluator_id !== evaluator_id,
+    }
   })
 }
 
@@ -70,7 +109,11 @@ export async function registerProject(ctx: Context, id: number): Promise<void> {
   const { request, outcome } = registration
   if (outcome) return
   const report = async (to: Db, result: RegistrationOutcome): Promise<void> => {
-    await to.updateTable('registrations').set({ outcome: json(result), evaluations: '{}' }).where('id', '=', id).execute()
+    await to
+      .updateTable('registrations')
+      .set({ outcome: json(result), evaluations: '{}' })
+      .where('id', '=', id)
+      .execute()
   }
   try {
     const main = await calibrate(ctx, registration, 'main', request.evaluator)

@@ -1,4 +1,3 @@
-import { surveyHoldout } from './holdout.ts'
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { BUILT_IN_HARNESSES } from '../../core/config/fields.ts'
@@ -16,8 +15,11 @@ import { findExecutable } from '../agents/harnesses/executable.ts'
 import { environmentToSave } from '../caller-environment.ts'
 import { filesIn } from '../git/commits.ts'
 import type { Home } from '../home.ts'
+import { sandboxFor } from '../sandbox/bubblewrap.ts'
+import { sandboxWrites } from '../sandbox/places.ts'
 import { surveyProtection } from './evaluator-files.ts'
 import type { Findings } from './findings.ts'
+import { surveyHoldout } from './holdout.ts'
 import { surveyLinks } from './links.ts'
 import { checkoutProblems, openRepository } from './repository.ts'
 
@@ -82,6 +84,17 @@ function checkMachine(config: Config, env: Environment, { problems }: Findings):
     )
 }
 
+async function checkSandbox(
+  config: Config,
+  root: string,
+  env: Environment,
+  { problems, warnings }: Findings,
+): Promise<void> {
+  await sandboxFor(config, env).catch((error) => problems.push(messageOf(error)))
+  for (const path of sandboxWrites(config, root, env).filter((each) => !existsSync(each)))
+    warnings.push(`sandbox_writes names ${path}, which does not exist. Create it, or agents cannot write there.`)
+}
+
 function refuse(problems: readonly string[]): never {
   throw new PawlError(problems.join('\n\n'))
 }
@@ -102,6 +115,7 @@ export async function surveyProject(
   const harnesses = file.harnesses ?? (await installedHarnesses(environment))
   const config: Config = { ...file, name: file.name ?? projectNameFor(basename(root)), harnesses }
   checkMachine(config, environment, findings)
+  await checkSandbox(config, root, environment, findings)
   findings.problems.push(...(await checkoutProblems(repository, options.commit)))
 
   const tracked = await filesIn(repository, options.commit)

@@ -8,7 +8,8 @@ import { oneLine } from '../../core/text.ts'
 import { findExecutable } from '../agents/harnesses/executable.ts'
 
 /** `why` names the cause and the cure. */
-export type Sandbox = { readonly kind: 'up'; readonly program: string } | { readonly kind: 'down'; readonly why: string }
+export type Sandbox =
+  { readonly kind: 'up'; readonly program: string } | { readonly kind: 'down'; readonly why: string }
 
 /** Only successes are remembered, so that mending the machine needs no restart. */
 const working: Set<string> = new Set()
@@ -18,7 +19,8 @@ export async function findBubblewrap(env: Environment): Promise<Sandbox> {
   const program = await findExecutable('bwrap', env)
   if (!program) return { kind: 'down', why: 'bubblewrap is not installed (on Debian: apt install bubblewrap).' }
   try {
-    if (!working.has(program)) await promisify(execFile)(program, [...bubblewrapArguments([], '/'), '/bin/sh', '-c', ':'])
+    if (!working.has(program))
+      await promisify(execFile)(program, [...bubblewrapArguments([], '/'), '/bin/sh', '-c', ':'])
     working.add(program)
     return { kind: 'up', program }
   } catch (error) {

@@ -25,11 +25,20 @@ function real(paths: readonly string[]): string[] {
 
 function wallsOf(home: Home, { argv, env }: JobSpec, { repository, links, ...enclosure }: Enclosure): Wall[] {
   const write = real(enclosure.write)
-  const needed = real([repository.root, repository.gitDir, ...links.map((path) => join(repository.root, path)), ...enclosure.read])
+  const needed = real([
+    repository.root,
+    repository.gitDir,
+    ...links.map((path) => join(repository.root, path)),
+    ...enclosure.read,
+  ])
   const named = real(namedInTemp([...argv, ...Object.values(env), ...needed, shipped(), process.execPath]))
   const secrets = real([home.root, ...keys(env), ...enclosure.hide])
   // The programs that Pawl has installed run outside the sandbox, and sit among the caches.
-  const read = [...needed, ...real([join(cacheHome(env), 'pawl')]), ...named.filter((path) => !secrets.some((secret) => within(path, secret)))]
+  const read = [
+    ...needed,
+    ...real([join(cacheHome(env), 'pawl'), process.env.PAWL_CACHE ?? []].flat()),
+    ...named.filter((path) => !secrets.some((secret) => within(path, secret))),
+  ]
   const hide = [...real(TEMP_FOLDERS), ...secrets]
   return [
     ...hide.map((path): Wall => ({ path, access: statSync(path).isDirectory() ? 'hide_folder' : 'hide_file' })),
@@ -43,5 +52,9 @@ function wallsOf(home: Home, { argv, env }: JobSpec, { repository, links, ...enc
 export function enclose(program: string, home: Home, spec: JobSpec, enclosure: Enclosure): JobSpec {
   const walls = bubblewrapArguments(wallsOf(home, spec, enclosure), realpathSync(spec.cwd))
   const keepsTemp = enclosure.write.includes(spec.env.TMPDIR ?? '')
-  return { ...spec, argv: [program, ...walls, ...spec.argv], env: keepsTemp ? spec.env : { ...spec.env, TMPDIR: '/tmp' } }
+  return {
+    ...spec,
+    argv: [program, ...walls, ...spec.argv],
+    env: keepsTemp ? spec.env : { ...spec.env, TMPDIR: '/tmp' },
+  }
 }

@@ -1,36 +1,71 @@
 import { mkdirSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { Config } from '../../core/config/schema.ts'
 import type { Environment } from '../../core/environment.ts'
+import { userFolder, userHome } from '../agents/harnesses/user-files.ts'
 import { listFolder } from '../files.ts'
 
 /** Where things are on a user's machine. A path that does not exist there is passed over later. */
 
 const KEYS: readonly string[] = [
   ...['.ssh', '.gnupg', '.password-store', '.local/share/keyrings', '.netrc', '.git-credentials', '.pgpass', '.pawl'],
-  ...['.aws', '.azure', '.kube', '.docker', '.config/gcloud', '.config/gh', '.config/temporalio', '.config/git/credentials'],
-  ...['.pypirc', '.cargo/credentials.toml', '.cache/huggingface/token', '.claude', '.claude.json', '.codex', '.pi'],
+  ...[
+    '.aws',
+    '.azure',
+    '.kube',
+    '.docker',
+    '.config/gcloud',
+    '.config/gh',
+    '.config/temporalio',
+    '.config/git/credentials',
+  ],
+  ...['.pypirc', '.cargo/credentials.toml', '.cache/huggingface/token'],
 ]
 
 /** Whoever can reach one of these can run a program outside the sandbox. */
-const SOCKETS: readonly string[] = ['/run/user', '/run/dbus', '/run/systemd/private', '/run/docker.sock', '/run/containerd', '/run/podman']
+const SOCKETS: readonly string[] = [
+  '/run/user',
+  '/run/dbus',
+  '/run/systemd/private',
+  '/run/docker.sock',
+  '/run/containerd',
+  '/run/podman',
+]
 
-const CACHES: readonly string[] = ['.cargo/registry', '.cargo/git', 'go/pkg/mod', '.m2/repository', '.gradle/caches', '.local/share/pnpm/store']
+const CACHES: readonly string[] = [
+  '.cargo/registry',
+  '.cargo/git',
+  'go/pkg/mod',
+  '.m2/repository',
+  '.gradle/caches',
+  '.local/share/pnpm/store',
+]
 
 export const TEMP_FOLDERS: readonly string[] = ['/tmp', '/var/tmp']
-
-function userHome(env: Environment): string {
-  return env.HOME || homedir()
-}
 
 export function cacheHome(env: Environment): string {
   return env.XDG_CACHE_HOME || join(userHome(env), '.cache')
 }
 
+/** An agent can read those of its own harness only. */
+export function harnessFolders(env: Environment): Readonly<Record<string, string[]>> {
+  const at = (variable: string, usual: string): string[] => [
+    userFolder(env, variable, usual),
+    join(userHome(env), usual),
+  ]
+  return {
+    claude: [...at('CLAUDE_CONFIG_DIR', '.claude'), join(userHome(env), '.claude.json')],
+    codex: at('CODEX_HOME', '.codex'),
+    pi: at('PI_CODING_AGENT_DIR', '.pi'),
+  }
+}
+
 export function keys(env: Environment): string[] {
-  const moved = [env.CLAUDE_CONFIG_DIR, env.CODEX_HOME, env.PI_CODING_AGENT_DIR].flatMap((path) => path || [])
-  return [...KEYS.map((path) => join(userHome(env), path)), ...moved, ...SOCKETS]
+  return [...KEYS.map((path) => join(userHome(env), path)), ...Object.values(harnessFolders(env)).flat(), ...SOCKETS]
+}
+
+export function registryLogin(env: Environment): string {
+  return join(userHome(env), '.npmrc')
 }
 
 /** The two that tools expect to be able to create are created. */
@@ -46,17 +81,28 @@ export function caches(env: Environment): string[] {
   return [...expected, ...CACHES.map((path) => join(userHome(env), path))]
 }
 
-export function sandboxWrites({ sandbox_writes }: Pick<Config, 'sandbox_writes'>, root: string, env: Environment): string[] {
+export function sandboxWrites(
+  { sandbox_writes }: Pick<Config, 'sandbox_writes'>,
+  root: string,
+  env: Environment,
+): string[] {
   return sandbox_writes.map((path) => resolve(root, path.replace(/^~(?=\/|$)/, userHome(env))))
 }
 
 export function gpuDevices(): string[] {
-  return listFolder('/dev').filter((name) => /^(nvidia|dri$|kfd$|accel|dxg$)/.test(name)).map((name) => join('/dev', name))
+  return listFolder('/dev')
+    .filter((name) => /^(nvidia|dri$|kfd$|accel|dxg$)/.test(name))
+    .map((name) => join('/dev', name))
 }
 
 /** The temp folders start empty, but a repository, a program or a script that the job names may well be in one. */
 export function namedInTemp(texts: readonly string[]): string[] {
   const all = `${texts.join('\n')}\n`
   const entries = TEMP_FOLDERS.flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
-  return entries.filter((path) => all.split(path).slice(1).some((after) => /^[^\w.-]/.test(after)))
+  return entries.filter((path) =>
+    all
+      .split(path)
+      .slice(1)
+      .some((after) => /^[^\w.-]/.test(after)),
+  )
 }

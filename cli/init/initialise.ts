@@ -47,9 +47,12 @@ async function baselineFailure({ survey, baseline }: RegistrationRequest, error:
     ignored.length > 0
       ? ` It has none of these git-ignored paths: ${listed(ignored)}. List those that it needs in \`link\` or \`copy\`.`
       : ''
+  const walls = /read-only|EROFS|docker\.sock/i.test(error)
+    ? ' In the sandbox it can write only its worktree and $TMPDIR; sandbox = "off" lifts that.'
+    : ''
   return new PawlError(
     `The baseline (${baseline.sha.slice(0, 10)}) has no valid measurement, so nothing was registered or changed.\n${error}\n` +
-      `Mend the evaluate command so that it works in a clean worktree of that commit.${hint}`,
+      `Mend the evaluate command so that it works in a clean worktree of that commit.${walls}${hint}`,
   )
 }
 

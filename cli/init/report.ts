@@ -1,11 +1,14 @@
+import { withoutAgentVariables } from '../../activities/agents/harnesses/inherited.ts'
+import { sandboxFor } from '../../activities/sandbox/bubblewrap.ts'
 import type { Config } from '../../core/config/schema.ts'
+import { describeProtection, describeScore } from '../../core/describe.ts'
+import { WALLS_DOWN, WALLS_UP } from '../../core/sandbox.ts'
 import { duration, figure, plural } from '../../core/text.ts'
-import { outlook } from '../../core/verdict/noise.ts'
+import { outlook } from '../../core/verdict/outlook.ts'
 import { primariesOf, rulesFor } from '../../core/verdict/rules.ts'
+import type { Db } from '../../db/database.ts'
 import { evaluationShape } from '../../db/measurements.ts'
 import { noiseOf } from '../../db/noise.ts'
-import { describeProtection, describeScore } from '../../core/describe.ts'
-import type { Db } from '../../db/database.ts'
 import type { Project } from '../../db/tables.ts'
 import { facts, print, warn } from '../print/output.ts'
 import { readStanding } from '../standing.ts'
@@ -34,10 +37,13 @@ function roughly(value: number): string {
 export async function printRegistered(db: Db, project: Project, newEvaluator: boolean): Promise<void> {
   const { baseline } = await readStanding(db, project)
   const { config } = project
+  const sandbox = await sandboxFor(config, withoutAgentVariables(process.env))
   const noise = await noiseOf(db, project)
   const { seconds, units } = await evaluationShape(db, project.evaluator_id, baseline.id)
   for (const { name } of primariesOf(config).filter((primary) => (units[primary.name] ?? ENOUGH_UNITS) < ENOUGH_UNITS))
-    warn(`${name} has ${plural(units[name] ?? 0, 'unit')}. With fewer than ${ENOUGH_UNITS}, a keep is less sure than \`confidence\` says.`)
+    warn(
+      `${name} has ${plural(units[name] ?? 0, 'unit')}. With fewer than ${ENOUGH_UNITS}, a keep is less sure than \`confidence\` says.`,
+    )
   print(`${project.name}  ${project.path}`, 'bold')
   print(
     facts({
@@ -45,6 +51,7 @@ export async function printRegistered(db: Db, project: Project, newEvaluator: bo
       Holdout: baseline.holdout && describeScore(project.config, baseline.holdout),
       Noise: describeNoise(config, noise, seconds),
       Files: describeProtection(project.survey.protection),
+      Sandbox: sandbox.kind === 'up' ? `On: ${WALLS_UP}` : `Off. ${sandbox.why}\n${WALLS_DOWN}`,
       Harnesses: project.config.harnesses.join(', ') || 'none is installed',
       Evaluator: newEvaluator && 'It has changed, so every keep is being measured again.',
     }),

@@ -1,8 +1,8 @@
 import type { Metric } from '../../core/config/schema.ts'
-import { describeAudit } from '../../core/verdict/audit.ts'
-import type { Suite } from '../../core/verdict/inquiry.ts'
 import { headRef } from '../../core/refs.ts'
 import { change, duration, figure, plural, shellQuoted } from '../../core/text.ts'
+import { describeAudit } from '../../core/verdict/describe-audit.ts'
+import type { Suite } from '../../core/verdict/inquiry.ts'
 import type { Project } from '../../db/tables.ts'
 import type { Standing } from '../standing.ts'
 import { facts, print, table } from './output.ts'
@@ -15,10 +15,15 @@ function gains({ config }: Project, { baseline, head, audit, keeps }: Standing):
     const [from, to] = [baseline, head].map((each) => (suite === 'main' ? each.metrics : each.holdout)?.[name])
     if (from === undefined || to === undefined) return suite === 'main' ? [`${name} has no score`] : []
     const figures = keeps === 0 ? figure(to) : `${figure(from)} → ${figure(to)} (${change(from, to)})`
-    const remarks = [suite === 'holdout' && 'on the holdout', role !== 'primary' ? role : keeps > 0 && 'not audited yet']
+    const remarks = [
+      suite === 'holdout' && 'on the holdout',
+      role !== 'primary' ? role : keeps > 0 && 'not audited yet',
+    ]
     return [[`${name} ${figures}`, ...remarks.filter(Boolean)].join(', ')]
   }
-  return (['main', 'holdout'] as const).flatMap((suite) => config.metrics.flatMap((metric) => line(suite, metric))).join('\n')
+  return (['main', 'holdout'] as const)
+    .flatMap((suite) => config.metrics.flatMap((metric) => line(suite, metric)))
+    .join('\n')
 }
 
 function spent({ spent: { runs, tokens, usd, hours }, stop }: Standing): string {
@@ -53,7 +58,9 @@ export function printStanding(project: Project, standing: Standing): void {
     facts({
       Score: gains(project, standing),
       Head: `candidate ${head.id}, ${keeps === 0 ? 'the baseline' : `${plural(keeps, 'keep')} after the baseline`}`,
-      Unconfirmed: standing.unconfirmed_keeps > 0 && `${plural(standing.unconfirmed_keeps, 'keep')} of those, each on one noisy measurement`,
+      Unconfirmed:
+        standing.unconfirmed_keeps > 0 &&
+        `${plural(standing.unconfirmed_keeps, 'keep')} of those, each on one noisy measurement`,
       Spent: status !== 'ready' && spent(standing),
       Ideas: Object.entries(standing.ideas)
         .map(([state, count]) => `${count} ${state}`)

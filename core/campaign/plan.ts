@@ -20,7 +20,16 @@ export interface Plan {
   readonly againAt: readonly number[]
 }
 
-const NOTHING: Plan = { runs: [], sweeps: [], stop: null, audit: false, finished: false, troubles: [], waitingFor: null, againAt: [] }
+const NOTHING: Plan = {
+  runs: [],
+  sweeps: [],
+  stop: null,
+  audit: false,
+  finished: false,
+  troubles: [],
+  waitingFor: null,
+  againAt: [],
+}
 
 const NO_IDEAS: Stop = {
   cause: 'no_ideas',

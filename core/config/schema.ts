@@ -77,6 +77,14 @@ export const configSchema = z.strictObject({
   copy: z.array(insidePath).default([]).describe('Git-ignored paths, copied into every worktree.'),
   protect: z.array(insidePath).optional().describe('Globs that no candidate may change.'),
   edit: z.array(insidePath).min(1).optional().describe('The only globs that a candidate may change.'),
+  sandbox: choice('auto', 'required', 'off')
+    .default('auto')
+    .describe('Whether bubblewrap walls agents and evaluations in. `auto` uses it where it works.'),
+  sandbox_writes: z
+    .array(text)
+    .default([])
+    .describe('More paths that agents and `setup` may write. They may be absolute, or start with `~`.'),
+  exclusive: z.boolean().default(false).describe('Hides the GPUs from agents, so that only evaluations use them.'),
   harnesses: z
     .array(harnessName)
     .min(1)

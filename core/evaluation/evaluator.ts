@@ -29,7 +29,8 @@ export function argvOf(command: Command): readonly string[] {
 /** The holdout runs on the same files, with its own command and its own links on top. */
 export function defineHoldout(config: Config, main: EvaluatorDefinition): EvaluatorDefinition | undefined {
   if (!config.holdout) return undefined
-  const isPrimary = (name: string): boolean => config.metrics.some((metric) => metric.name === name && metric.role === 'primary')
+  const isPrimary = (name: string): boolean =>
+    config.metrics.some((metric) => metric.name === name && metric.role === 'primary')
   return {
     ...main,
     evaluate: config.holdout.evaluate,

@@ -100,9 +100,10 @@ export function createProject(installation, { files = {}, config = {}, folder = 
     /** The project's rows of a table, oldest first. */
     rows: (table, where = 'true') =>
       installation.sql(`SELECT * FROM ${table} WHERE project_id = $1 AND (${where}) ORDER BY id`, project.id),
+    /** Without those of the audit. */
     measurements: () =>
       installation.sql(
-        'SELECT m.* FROM measurements m JOIN candidates c ON c.id = candidate_id WHERE project_id = $1 ORDER BY m.id',
+        "SELECT m.* FROM measurements m JOIN candidates c ON c.id = candidate_id WHERE project_id = $1 AND purpose <> 'audit' ORDER BY m.id",
         project.id,
       ),
     headFile: (path) => project.git('show', `refs/pawl/${name}/head:${path}`),
