@@ -72,7 +72,9 @@ export async function scoresOf(
         own.findLastIndex(({ purpose }) => purpose === 'score'),
       ),
     )
-    return current[0]?.metrics ? [[id, typicalScore(current.flatMap(({ metrics }) => metrics ?? []))] as const] : []
+    return current[0]?.metrics
+      ? [[id, typicalScore(current.flatMap(({ metrics }) => (metrics ? [metrics] : [])))] as const]
+      : []
   })
   return new Map(scores)
 }
