@@ -1,4 +1,5 @@
 import tCdf from '@stdlib/stats-base-dists-t-cdf'
+import tQuantile from '@stdlib/stats-base-dists-t-quantile'
 import { seededRandom } from './random.ts'
 
 const FIRST_LOOK = 3
@@ -6,8 +7,6 @@ const MOST_TRIALS = 400_000
 /** Fewer trials of longer confirmations, so that calibrating never holds up the daemon for long. */
 const MOST_DRAWS = 8_000_000
 const SEED = 20_240_301
-/** No smaller t is significant at any rate that `confidence` allows. */
-const LEAST_T = 1.6
 
 /** Two differences agree by chance too often to say anything, unless no more are allowed. */
 export function firstLook(maxPairs: number): number {
@@ -21,11 +20,11 @@ export function hopelessBelow(pairs: number, maxPairs: number): number {
 
 /** The chance of so large a t when nothing changed. */
 export function chanceOf(t: number, degrees: number): number {
-  return t > LEAST_T && degrees > 0 ? tCdf(-t, degrees) : 1
+  return t > 0 && degrees > 0 ? tCdf(-t, degrees) : 1
 }
 
 /** The smallest chance that any look shows, in one confirmation of a change that does nothing. */
-function luckiestLook(maxPairs: number, draw: () => number): number {
+function luckiestLook(maxPairs: number, leastT: number, draw: () => number): number {
   let [total, squares, luckiest] = [0, 0, 1]
   for (let pairs = 1; pairs <= maxPairs; pairs++) {
     const gain = draw()
@@ -33,7 +32,7 @@ function luckiestLook(maxPairs: number, draw: () => number): number {
     squares += gain * gain
     if (pairs < FIRST_LOOK) continue
     const t = total / Math.sqrt((pairs * squares - total * total) / (pairs - 1))
-    luckiest = Math.min(luckiest, chanceOf(t, pairs - 1))
+    if (t > leastT) luckiest = Math.min(luckiest, chanceOf(t, pairs - 1))
     if (t < hopelessBelow(pairs, maxPairs)) break
   }
   return luckiest
@@ -43,7 +42,9 @@ function calibrate(rate: number, maxPairs: number): number {
   if (maxPairs <= FIRST_LOOK) return rate
   const trials = Math.min(MOST_TRIALS, Math.floor(MOST_DRAWS / maxPairs))
   const { normal } = seededRandom(SEED)
-  const luck = Float64Array.from({ length: trials }, () => luckiestLook(maxPairs, normal)).sort()
+  // No look can pass with a smaller t, and the distribution is slow to compute.
+  const leastT = tQuantile(1 - rate, maxPairs)
+  const luck = Float64Array.from({ length: trials }, () => luckiestLook(maxPairs, leastT, normal)).sort()
   // Two standard errors short, so that the simulation's own error falls on the safe side.
   const allowed = Math.floor(rate * trials - 2 * Math.sqrt(rate * trials))
   // An even split among the looks is always safe, and serves for rates too small to simulate.

@@ -52,14 +52,13 @@ function clearSide(limit: Limit, noise: Noise, pairs: readonly ValidPair[]): 'in
   return mean(rooms) >= 0 ? 'inside' : 'past'
 }
 
-/** Ends a candidate that is past an exact floor, or twice far past a noisy one. Nearer cases wait for `holdLimit`. */
-export function* screenFloor(rules: Rules, metric: Metric, candidate: ValidReading): Inquiry<Objection> {
+/** Ends a candidate that is far past a noisy floor twice. Nearer cases wait for `holdLimit`. */
+export function* screenNoisyFloor(rules: Rules, metric: Metric, candidate: ValidReading): Inquiry<Objection> {
   const noise = noiseOf(metric, rules.noise.main)
-  const value = valueIn(candidate.metrics, metric)
-  if (!noise) return checkFloor(metric, value)
   const { floor } = metric
-  const farPast = (each: number): boolean => floor !== undefined && gainOver(metric, floor, each) > CLEAR * noise.sigma
-  if (!farPast(value)) return undefined
+  if (!noise || floor === undefined) return undefined
+  const farPast = (each: number): boolean => gainOver(metric, floor, each) > CLEAR * noise.sigma
+  if (!farPast(valueIn(candidate.metrics, metric))) return undefined
   const again = yield* recheck('candidate', CANDIDATE_ALONE)
   if (again.kind === 'crash') return crashed(again.error)
   const second = valueIn(again.metrics, metric)

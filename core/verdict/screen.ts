@@ -1,6 +1,16 @@
+import type { Metric } from '../config/schema.ts'
 import type { ValidReading } from '../evaluation/reading.ts'
-import { checkGain, checkMargin, checkUnits, citing, crashed, type Objection, withoutBar } from './checks.ts'
-import { screenFloor } from './guardrails.ts'
+import {
+  checkFloor,
+  checkGain,
+  checkMargin,
+  checkUnits,
+  citing,
+  crashed,
+  type Objection,
+  withoutBar,
+} from './checks.ts'
+import { screenNoisyFloor } from './guardrails.ts'
 import { type Inquiry, recheck, score } from './inquiry.ts'
 import { type Noise, noiseOf } from './noise.ts'
 import { BAR_AGAIN } from './rounds.ts'
@@ -30,19 +40,28 @@ function* screenPrimary(rules: Rules, candidate: ValidReading, bar: ValidReading
 /** The cheap part, done where the run is. Nothing is returned for a promising candidate. */
 export function* screen(rules: Rules, breach: string | undefined): Inquiry<Objection> {
   const { primary, guardrails } = rules
+  const isExact = (metric: Metric): boolean => !noiseOf(metric, rules.noise.main)
   if (breach) return { verdict: 'discard', cause: 'protected', reason: breach }
   const candidate = yield* score('candidate')
   if (candidate.kind === 'crash') return crashed(candidate.error)
-  for (const metric of [primary, ...guardrails]) {
-    const objection = yield* screenFloor(rules, metric, candidate)
-    if (objection) return objection
-  }
+  const floor = [primary, ...guardrails]
+    .filter(isExact)
+    .map((each) => checkFloor(each, valueIn(candidate.metrics, each)))
+    .find(Boolean)
+  if (floor) return floor
   const bar = yield* score('bar')
   if (bar.kind === 'crash') return withoutBar(bar.error)
+  const objection = yield* screenPrimary(rules, candidate, bar)
+  // A noisy floor may cost an evaluation, which a discard is not worth.
+  if (objection?.verdict === 'discard') return objection
+  for (const metric of [primary, ...guardrails]) {
+    const past = yield* screenNoisyFloor(rules, metric, candidate)
+    if (past) return past
+  }
   return (
-    (yield* screenPrimary(rules, candidate, bar)) ??
+    objection ??
     guardrails
-      .filter((each) => !noiseOf(each, rules.noise.main))
+      .filter(isExact)
       .map((each) => checkMargin(each, valueIn(candidate.metrics, each), valueIn(bar.metrics, each)))
       .find(Boolean)
   )
