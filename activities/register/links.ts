@@ -11,12 +11,18 @@ import type { Findings } from './findings.ts'
 const MOST_ENTRIES = 5000
 
 function entriesOf(folder: string): string[] {
-  const isFolder = statSync(folder, { throwIfNoEntry: false })?.isDirectory()
+  const isFolder = existsSync(folder) && statSync(folder).isDirectory()
   return isFolder
     ? listFolder(folder)
         .slice(0, MOST_ENTRIES)
         .map((name) => join(folder, name))
     : []
+}
+
+/** A path into the linked folder itself does not count, and nor does a neighbour whose name only starts the same. */
+function mentionsCheckout(text: string, root: string, linked: string): boolean {
+  const [, ...afterRoot] = text.split(root)
+  return afterRoot.some((rest) => /^([/'"\r\n]|$)/.test(rest) && !rest.startsWith(`/${linked}/`))
 }
 
 /** An entry by which the folder leads to tracked code: an npm workspace, or an editable install in a virtualenv. */
@@ -35,7 +41,7 @@ function wayBack(root: string, path: string, tracked: readonly string[]): string
   const editable = entriesOf(join(root, path, 'lib'))
     .flatMap((python) => entriesOf(join(python, 'site-packages')))
     .filter((file) => /\.(pth|egg-link)$|__editable__.*\.py$/.test(file))
-    .find((file) => readFileSync(file, 'utf8').includes(root))
+    .find((file) => existsSync(file) && mentionsCheckout(readFileSync(file, 'utf8'), root, path))
   return symlink ?? editable
 }
 

@@ -19,7 +19,7 @@ export async function checkGit(): Promise<string> {
 
 /** The root of the checkout that holds this folder. */
 export async function findRoot(folder: string): Promise<string> {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+  if (!existsSync(folder) || !statSync(folder).isDirectory())
     throw new PawlError(`${folder} is not a folder.\nGive the path of a git repository.`)
   await checkGit()
   const { code, stdout } = await tryGit({ cwd: folder }, ['rev-parse', '--show-toplevel'])
@@ -38,8 +38,13 @@ export async function resolveCommit(root: string, revision: string): Promise<str
   throw new PawlError(`${root} has no commit "${revision}".\nName a branch, a tag or a commit.`)
 }
 
+/** The same for every worktree of a repository. */
+export function commonGitDir(root: string): Promise<string> {
+  return git({ cwd: root }, ['rev-parse', '--path-format=absolute', '--git-common-dir'])
+}
+
 export async function openRepository(root: string, commit: string): Promise<Repository> {
-  const gitDir = await git({ cwd: root }, ['rev-parse', '--path-format=absolute', '--git-common-dir'])
+  const gitDir = await commonGitDir(root)
   const lfs = await tryGit({ gitDir, env: { GIT_LITERAL_PATHSPECS: '0' } }, [
     'grep',
     '-qE',

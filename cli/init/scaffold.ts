@@ -1,13 +1,14 @@
 import { execFileSync } from 'node:child_process'
-import { copyFileSync, cpSync, existsSync, renameSync } from 'node:fs'
+import { copyFileSync, cpSync, existsSync, renameSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { listFolder } from '../../activities/files.ts'
+import { listFolder, readText } from '../../activities/files.ts'
 import { git } from '../../activities/git/git.ts'
 import { shipped } from '../../activities/package-root.ts'
 import { checkGit } from '../../activities/register/repository.ts'
 import { configFileIn } from '../../activities/register/survey.ts'
 import { PawlError } from '../../core/errors.ts'
 import { usageError } from '../arguments.ts'
+import { tell } from '../print/output.ts'
 
 /** True if it wrote the file, which it never does over another. */
 export function writeTemplate(root: string, file: string): boolean {
@@ -16,17 +17,24 @@ export function writeTemplate(root: string, file: string): boolean {
   return true
 }
 
-function isEmpty(folder: string): boolean {
-  return listFolder(folder).every((name) => name === '.git' || name === '.DS_Store')
+/** What the example ignores, such as its data, may be there already. */
+function hasRoomFor(example: string, folder: string): boolean {
+  if (existsSync(folder) && !statSync(folder).isDirectory()) return false
+  const ignored = (readText(shipped('examples', example, 'gitignore')) ?? '').replaceAll('/', '').split('\n')
+  return listFolder(folder).every((name) => ['.git', '.DS_Store', ...ignored].includes(name))
 }
 
 /** Makes a repository of the example, and gives its folder. One that is already there is left as it is. */
 export async function createExample(name: string, path: string | undefined): Promise<string> {
   const examples = listFolder(shipped('examples'))
   if (!examples.includes(name)) throw usageError(`There is no example "${name}". Choose one of ${examples.join(', ')}.`)
-  const folder = resolve(path ?? (isEmpty('.') ? '.' : name))
-  if (configFileIn(folder)) return folder
-  if (!isEmpty(folder)) throw new PawlError(`${folder} already holds files.\nGive the example a new or empty folder.`)
+  const folder = resolve(path ?? (hasRoomFor(name, '.') ? '.' : name))
+  if (configFileIn(folder)) {
+    tell(`${folder} already holds a project, which stays as it is.`)
+    return folder
+  }
+  if (!hasRoomFor(name, folder))
+    throw new PawlError(`${folder} is already in use.\nGive the example a new or empty folder.`)
   await checkGit()
   cpSync(shipped('examples', name), folder, { recursive: true })
   // npm leaves files named .gitignore out of a package.
