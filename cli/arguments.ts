@@ -26,8 +26,21 @@ export function optionalArg(description: string) {
   return Args.string({ description, ignoreStdin: true })
 }
 
+function parseId(typed: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(typed)) throw usageError(`"${typed}" is not an id, which is a whole number from 1.`)
+  return Number(typed)
+}
+
+const id = { parse: async (typed: string): Promise<number> => parseId(typed) }
+
+export const idFlag = Flags.custom<number>({ ...id, helpValue: 'ID' })
+
+export function optionalIdArg(description: string) {
+  return Args.custom<number>(id)({ description, ignoreStdin: true })
+}
+
 export function idArg(description: string) {
-  return Args.integer({ description, required: true, ignoreStdin: true, min: 1, max: 2 ** 31 - 1 })
+  return Args.custom<number>(id)({ description, required: true, ignoreStdin: true })
 }
 
 export function usageError(message: string): Error {

@@ -12,7 +12,7 @@ import { initialise } from './init/initialise.ts'
 import { printRegistered } from './init/report.ts'
 import { webUi } from './links.ts'
 import { printStory } from './print/events.ts'
-import { print, warn } from './print/output.ts'
+import { exitWhenUnread, print, warn } from './print/output.ts'
 import { printStanding } from './print/standing.ts'
 import type { Session } from './session.ts'
 import { readStanding } from './standing.ts'
@@ -62,6 +62,8 @@ async function follow(session: Session, projectId: number, since: Cursor): Promi
     print('\nDetached. The campaign goes on: `pawl status` shows it, and `pawl stop` ends it.')
     process.exit(0)
   })
+  exitWhenUnread()
+  print('The campaign runs. Ctrl-C only detaches.\n')
   const project = await waitFor(session, async () => {
     const now = await getProject(db, projectId)
     const news = await eventsSince(db, projectId, cursor)
@@ -81,7 +83,7 @@ export async function runCampaign(
   const result = await initialise(session, folder, { harness: options.harness })
   if (result.kind === 'templates')
     throw new PawlError(
-      `${result.root} had no config, so Pawl wrote ${result.files.join(' and ')}.\nFill that in, then run \`pawl run\` again.`,
+      `${result.root} had no config, so Pawl wrote ${result.files.join(' and ')}.\nDescribe your project there, then run \`pawl run\` again.`,
     )
   const { project } = result
   const db = await session.db()
@@ -95,6 +97,5 @@ export async function runCampaign(
   const ui = await webUi(session)
   if (ui) print(`Web UI: ${ui.project(project.name)}`)
   if (options.detach) return print('The campaign runs in the background. `pawl status` shows it.')
-  print('The campaign runs. Ctrl-C only detaches.\n')
   await follow(session, project.id, cursor)
 }

@@ -50,10 +50,8 @@ export async function reportCandidate(db: Db, id: number, asJson: boolean): Prom
   if (asJson) return printJson({ ...candidate, head: id === head_id, measurements, judgements })
   const { verdict, cause, verdict_reason, origin, run_id, parent_id } = candidate
   const measured = measurements.map((each) => [
-    `evaluator ${each.evaluator_id}`,
-    each.purpose,
-    duration(each.seconds),
     each.error ?? describeScore(config, each.metrics),
+    `(${each.purpose === 'score' ? '' : `${each.purpose}, `}${duration(each.seconds)}, evaluator ${each.evaluator_id})`,
   ])
   const judged = judgements.map((each) => [each.bar_id ? `against ${each.bar_id}` : '', each.verdict, each.reason])
   print(`Candidate ${id}${id === head_id ? ', the head' : ''}: ${candidate.summary}`, 'bold')

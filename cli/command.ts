@@ -11,9 +11,12 @@ interface PostgresError extends Error {
 }
 
 const NOT_ALLOWED = '42501'
+/** Raised by Pawl's own triggers, whose messages name cause and cure. */
+const OWN_CHECK = 'P0001'
 
 function explain(error: PostgresError): string {
   if (!error.severity) return (process.env.PAWL_DEBUG && error.stack) || messageOf(error)
+  if (error.code === OWN_CHECK) return error.message
   const where = error.position ? ` (at character ${error.position})` : ''
   const cure =
     error.code === NOT_ALLOWED
@@ -22,14 +25,29 @@ function explain(error: PostgresError): string {
   return [`Postgres refused it: ${error.message}${where}`, cure].filter(Boolean).join('\n')
 }
 
+/** oclif's message without the help text that it appends. */
+function explainUsage({ message }: Error, command: string): string {
+  const cause = message.replace(/\n+(Note: |See more help).*$/s, '').replace(/ ?\n\t/, ': ')
+  const isText = /^Nonexistent flag.*: -\S*[^\s,]\s/.test(cause)
+  const dash = isText ? 'A text that starts with a dash goes last, after " -- ". ' : ''
+  return `${cause}\n${dash}See \`pawl ${command.replaceAll(':', ' ')} --help\`.`
+}
+
 /** A failure prints its cause and cure and exits 1. A usage error exits 2. */
 export abstract class PawlCommand extends Command {
   protected readonly session: Session = new Session()
 
+  protected override async init(): Promise<void> {
+    // A reader that has left, as in `pawl init 2>&1 | head -1`, must not break off the work.
+    process.stderr.on('error', () => {})
+    await super.init()
+  }
+
   protected override async catch(error: Error): Promise<unknown> {
-    if (error instanceof Errors.CLIError) return super.catch(error)
-    tell(explain(error), 'red')
-    process.exitCode = 1
+    if (error instanceof Errors.ExitError) return super.catch(error)
+    const isUsage = error instanceof Errors.CLIError
+    tell(isUsage ? explainUsage(error, this.id ?? '') : explain(error), 'red')
+    process.exitCode = isUsage ? 2 : 1
     return undefined
   }
 

@@ -4,7 +4,7 @@ import { PawlError } from '../core/errors.ts'
 import { oneLine } from '../core/text.ts'
 import type { Db } from '../db/database.ts'
 import type { Idea, Tables } from '../db/tables.ts'
-import { longText, usageError } from './arguments.ts'
+import { idFlag, longText, usageError } from './arguments.ts'
 import { requireIdea } from './lookup.ts'
 import { print, printJson } from './print/output.ts'
 
@@ -15,13 +15,13 @@ export const ideaFlags = {
   priority: Flags.integer({ summary: 'From 0 (most urgent) to 4. Default: 2.', min: 0, max: 4 }),
   track: Flags.string({ summary: 'The track that it is judged on. Default: the first.' }),
   harness: Flags.string({ summary: 'The harness that must run it.' }),
-  base: Flags.integer({ summary: 'Start from this candidate, and not from the head.', helpValue: 'ID' }),
+  base: idFlag({ summary: 'Start from this candidate, and not from the head.' }),
 }
 
 export async function ideaFields(flags: Interfaces.InferredFlags<typeof ideaFlags>) {
   const { family, priority, track, harness, base } = flags
   const [hypothesis, plan] = [await longText(flags.hypothesis), await longText(flags.plan)]
-  return { hypothesis, plan, family, priority, track, harness, base_candidate_id: base }
+  return { hypothesis, plan, family, priority, track, harness: harness?.toLowerCase(), base_candidate_id: base }
 }
 
 export function requireTitle(title: string | undefined): string {

@@ -18,12 +18,10 @@ export async function impliedProject(
   const found = name
     ? projects.find((project) => project.name === name)
     : (around[0] ?? (projects.length === 1 ? projects[0] : undefined))
+  const names = projects.map((project) => project.name)
   if (name && !found)
     throw new PawlError(
-      `There is no project "${name}".${didYouMean(
-        name,
-        projects.map((each) => each.name),
-      )}\nSee \`pawl status\`.`,
+      `There is no project "${name}".${didYouMean(name, names)}\nSee \`pawl status\` for the names. If this is the start of a text, put the text in quotes.`,
     )
   return found && getProject(db, found.id)
 }

@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core'
 import { PawlError } from '../../core/errors.ts'
 import type { Db } from '../../db/database.ts'
 import type { Comment as CommentRow } from '../../db/tables.ts'
-import { jsonFlag, longText, projectFlag, textArg, usageError } from '../arguments.ts'
+import { idFlag, jsonFlag, longText, projectFlag, textArg, usageError } from '../arguments.ts'
 import { PawlCommand } from '../command.ts'
 import { print, printJson } from '../print/output.ts'
 import { chooseProject } from '../project.ts'
@@ -11,9 +11,8 @@ const TARGETS = ['idea', 'run', 'candidate', 'worker'] as const
 type Target = (typeof TARGETS)[number]
 
 function targetFlag(kind: Target) {
-  return Flags.integer({
+  return idFlag({
     summary: `The ${kind} that it is about.`,
-    helpValue: 'ID',
     exclusive: TARGETS.filter((other) => other !== kind),
   })
 }

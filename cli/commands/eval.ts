@@ -1,5 +1,5 @@
 import { stageEverything, treeFromDisk } from '../../activities/git/snapshot.ts'
-import { findRoot } from '../../activities/register/repository.ts'
+import { commonGitDir, findRoot } from '../../activities/register/repository.ts'
 import { describeScore } from '../../core/describe.ts'
 import { PawlError } from '../../core/errors.ts'
 import { duration } from '../../core/text.ts'
@@ -36,7 +36,10 @@ export default class Eval extends PawlCommand {
     print(`It took ${duration(seconds ?? 0)}. The head has ${describeScore(project.config, head)}.`)
   }
 
-  private async filesOf(project: Project): Promise<string> {
-    return isAgent() ? findRoot(process.cwd()) : project.path
+  /** A person may be in another worktree of the repository, or outside it altogether. */
+  private async filesOf({ path, survey }: Project): Promise<string> {
+    if (isAgent()) return findRoot(process.cwd())
+    const here = await findRoot(process.cwd()).catch(() => path)
+    return here === path || (await commonGitDir(here)) === survey.repository.gitDir ? here : path
   }
 }

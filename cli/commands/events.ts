@@ -4,7 +4,7 @@ import type { Event } from '../../db/tables.ts'
 import { jsonFlag, projectFlag } from '../arguments.ts'
 import { PawlCommand } from '../command.ts'
 import { printEvent } from '../print/events.ts'
-import { printJson } from '../print/output.ts'
+import { exitWhenUnread, printJson } from '../print/output.ts'
 import { chooseProject } from '../project.ts'
 import { waitFor } from '../wait.ts'
 
@@ -25,6 +25,7 @@ export default class Events extends PawlCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Events)
+    exitWhenUnread()
     const db = await this.session.db()
     const { id } = await chooseProject(db, flags.project)
     let cursor = await cursorNow(db)

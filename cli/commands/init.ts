@@ -31,7 +31,9 @@ export default class Init extends PawlCommand {
     const result = await initialise(this.session, folder, flags)
     if (result.kind === 'templates') {
       if (flags.json) return printJson({ wrote: result.files })
-      return print(`Wrote ${result.files.join(' and ')} in ${result.root}. Fill that in, then run \`pawl init\` again.`)
+      return print(
+        `Wrote ${result.files.join(' and ')} in ${result.root}.\nDescribe your project there, then run \`pawl init\` again.`,
+      )
     }
     const db = await this.session.db()
     const { project } = result

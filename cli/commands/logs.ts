@@ -8,7 +8,7 @@ import { getWorker } from '../../db/workers.ts'
 import { textArg } from '../arguments.ts'
 import { PawlCommand } from '../command.ts'
 import { requireAgent } from '../lookup.ts'
-import { tell } from '../print/output.ts'
+import { exitWhenUnread, tell } from '../print/output.ts'
 import { waitFor } from '../wait.ts'
 
 /** Gives a function that copies what the file has gained since the last call. */
@@ -32,6 +32,7 @@ export default class Logs extends PawlCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Logs)
+    exitWhenUnread()
     const db = await this.session.db()
     const agent = await requireAgent(db, args.id)
     const folder = agentFolder(this.session.home, agent)

@@ -1,5 +1,6 @@
+import { storable } from '../../core/text.ts'
 import { runStatement } from '../../db/connection.ts'
-import { jsonFlag, longText, textArg } from '../arguments.ts'
+import { jsonFlag, longText, textArg, usageError } from '../arguments.ts'
 import { PawlCommand } from '../command.ts'
 import { print, printJson, table } from '../print/output.ts'
 
@@ -11,7 +12,8 @@ export default class Sql extends PawlCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Sql)
-    const statement = await longText(args.statement)
+    const statement = storable(await longText(args.statement))
+    if (!statement.trim()) throw usageError('The statement is empty.')
     const { client } = await this.session.ledger()
     if (flags.json) return printJson((await runStatement(client, statement)).rows)
     const { fields, rows, command, rowCount } = await runStatement(client, statement, { rowMode: 'array' })

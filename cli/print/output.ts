@@ -18,6 +18,11 @@ export function tell(text: string, colour?: Colour): void {
   process.stderr.write(`${styled(process.stderr, text, colour)}\n`)
 }
 
+/** For a command that only follows: `pawl events --follow | head` has to end. */
+export function exitWhenUnread(): void {
+  process.stdout.on('error', () => process.exit(0))
+}
+
 export function warn(text: string): void {
   tell(`Warning: ${text}`, 'yellow')
 }

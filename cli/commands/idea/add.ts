@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core'
 import { inTransaction } from '../../../db/database.ts'
-import { jsonFlag, longText, projectFlag, textArg, withProjectFirst } from '../../arguments.ts'
+import { idFlag, jsonFlag, longText, projectFlag, textArg, withProjectFirst } from '../../arguments.ts'
 import { PawlCommand } from '../../command.ts'
 import { ideaFields, ideaFlags, reportIdea, requireTitle } from '../../ideas.ts'
 import { chooseProject } from '../../project.ts'
@@ -12,16 +12,14 @@ export default class IdeaAdd extends PawlCommand {
   static override args = { title: textArg("The title. The project's name may come before it.") }
   static override flags = {
     ...ideaFlags,
-    after: Flags.integer({
+    after: idFlag({
       summary: 'Wait until this idea is done.',
-      helpValue: 'ID',
       multiple: true,
       multipleNonGreedy: true,
       delimiter: ',',
     }),
-    supersedes: Flags.integer({
+    supersedes: idFlag({
       summary: 'Replace this idea, which then does not run.',
-      helpValue: 'ID',
       multiple: true,
       multipleNonGreedy: true,
       delimiter: ',',
