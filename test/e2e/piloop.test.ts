@@ -1,0 +1,40 @@
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { useInstallation } from '../support/installation.ts'
+
+const pawl = useInstallation()
+
+test('a project written for piloop runs as it is', async () => {
+  const evaluator = `
+    echo "$PILOOP_PROJECT \${PILOOP_UNITS_FILE:+units}" > workspace/evaluated
+    echo "METRIC score=$(cat points/base)"`
+  const project = pawl.project({ files: { 'evaluate.sh': evaluator }, config: { colour: 'blue' } })
+  project.git('mv', 'pawl.toml', 'piloop.toml')
+  project.git('commit', '-qm', 'Rename the config')
+  expect((await project.attempt(['init'])).stderr).toContain('Warning: piloop.toml: unknown key colour')
+  expect(project.read('workspace/evaluated')).toBe(`${project.name} units\n`)
+
+  project.write({
+    'workspace/try.sh': `
+      piloop comment "$PILOOP_ACTOR in run $PILOOP_RUN_ID of idea $PILOOP_IDEA_ID" --kind finding
+      echo 9 > points/base; git commit -qam Half -m 'Piloop-Eval: skip'
+      gain base 2
+      echo '# mine' >> piloop.toml; gain base 3`,
+  })
+  const elsewhere = { cwd: join(project.root, '..') }
+  await project.pawl(['idea', 'add', project.name, 'Try it', '--plan', 'try.sh'], elsewhere)
+  await project.pawl(['idea', 'seed', project.name, 'A hunch'], elsewhere)
+  await project.pawl(['run'])
+
+  const [standing] = (await project.json(['status', project.name], elsewhere)).projects
+  project.id = standing.id
+  expect(standing).toMatchObject({ head: { metrics: { score: 2 } }, ideas: { done: 1, seed: 1 } })
+  expect((await project.rows('candidates')).map(({ origin, cause }) => cause ?? origin)).toEqual([
+    'baseline',
+    'skipped',
+    'better',
+    'protected',
+  ])
+  expect((await project.rows('comments', "kind = 'finding'"))[0].body).toBe('worker#1 in run 1 of idea 1')
+  expect(project.git('status', '--porcelain')).toBe('')
+})
