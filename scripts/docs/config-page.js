@@ -5,9 +5,7 @@ reads only that copy. An unknown key is an error. Paths start at the repository'
 top-level keys must come before the first table.
 
 [pawl.schema.json](pawl.schema.json) describes the same keys for editors. The rules between keys, such as that a
-guardrail needs a margin or a floor, are checked by \`pawl init\` alone.
-
-Pawl does not handle noise yet: \`noise\` is accepted and has no effect, and no metric is treated as noisy.`
+guardrail needs a margin or a floor, are checked by \`pawl init\` alone.`
 
 const BOUNDS = { minimum: '≥', exclusiveMinimum: '>', maximum: '≤', exclusiveMaximum: '<' }
 

@@ -12,14 +12,15 @@ const pawl = useInstallation()
 
 const lines = (path) => (readText(path) ?? '').split('\n').filter(Boolean)
 const pidsAt = (project, mark) => lines(join(project.root, 'workspace', mark)).map(Number)
+const processesOf = async (project) => descendantsOf((await project.rows('workers'))[0].log_dir)
 const outcomes = async (project) => (await project.rows('runs')).map(({ status, counts }) => `${status} ${counts}`)
 
-/** Its evaluations of a commit with points/slow note their pid, and wait to be let through. */
+/** Its evaluations of a commit with points/slow note their pid, which no sandbox allows, and wait to be let through. */
 async function projectWithSlowEvaluations() {
   const gates = scratch()
   const wait = `echo $$ >> ${gates}/slow; until [ -e ${gates}/go ]; do sleep 0.05; done`
   const evaluate = `if [ -e points/slow ]; then ${wait}; fi; echo COST usd=1; sh evaluate.sh`
-  const project = await pawl.project({ config: { evaluate, max_evaluations: 2 } }).init()
+  const project = await pawl.project({ config: { evaluate, max_evaluations: 2, sandbox: 'off' } }).init()
   return {
     project,
     evaluations: () => lines(join(gates, 'slow')).map(Number),
@@ -75,6 +76,24 @@ test.each([
   expect(project.headFile('points/a')).toBe('5')
 })
 
+test('an agent in the sandbox outlives kill -9 of the daemon too', async () => {
+  const project = await pawl.project({ config: { sandbox: 'required' } }).init()
+  await project.idea('reach working; wait_for go; gain a 5')
+  await project.start()
+  await project.reached('working')
+  const [bubblewrap] = await processesOf(project)
+  const daemon = pawl.daemonPid()
+  process.kill(daemon, 'SIGKILL')
+  await expect.poll(() => identify(daemon)).toBeUndefined()
+  await pawl.pawl(['up'])
+  expect(await processesOf(project)).toContain(bubblewrap)
+  project.open('go')
+  await project.stopped()
+
+  expect(pidsAt(project, 'working')).toHaveLength(1)
+  expect((await project.measurements()).map(({ metrics }) => metrics.score)).toEqual([1, 6])
+})
+
 test('down ends agents and evaluations and blames no one, and up goes on from what they left', async () => {
   const { project, evaluations, letThrough } = await projectWithSlowEvaluations()
   await project.idea('gain slow -1')
@@ -99,11 +118,13 @@ test('down ends agents and evaluations and blames no one, and up goes on from wh
 
 test('stop --kill ends the agents now, their runs do not count, and their commits are still judged', async () => {
   const project = await pawl.project().init()
-  await project.idea('gain a 1; sleep 9999 & echo $! > workspace/child; reach working; wait')
+  await project.idea('gain a 1; sleep 9999 & reach working; wait')
   await project.start()
   await project.reached('working')
+  const processes = await processesOf(project)
+  expect(processes.length).toBeGreaterThanOrEqual(2)
   await project.pawl(['stop', '--kill'])
-  expect([...pidsAt(project, 'working'), ...pidsAt(project, 'child')].map(identify)).toEqual([undefined, undefined])
+  expect(processes.filter(identify)).toEqual([])
 
   expect((await project.stopped()).stop_cause).toBe('killed')
   expect(await outcomes(project)).toEqual(['failed false'])

@@ -152,17 +152,20 @@ test('LFS files are in the worktrees, or without git-lfs are refused with the cu
 
 test('two runs that reach the same tree at once make one candidate and one evaluation', async () => {
   const log = join(scratch(), 'evaluations')
-  const project = await pawl.project({ config: { evaluate: `echo ran >> ${log}; sh evaluate.sh` } }).init()
+  const project = await pawl
+    .project({ config: { evaluate: `echo ran >> ${log}; sh evaluate.sh`, sandbox: 'off' } })
+    .init()
   await twoGainsAtOnce(project, 'gain a 5', 'echo 5 > points/a')
 
   expect((await project.rows('candidates')).map(({ verdict }) => verdict)).toEqual(['keep', 'keep'])
   expect((await project.rows('runs')).map(({ status }) => status)).toEqual(['succeeded', 'succeeded'])
-  expect(readFileSync(log, 'utf8')).toBe('ran\nran\n')
+  // The baseline, the candidate, and the audit's pair.
+  expect(readFileSync(log, 'utf8')).toBe('ran\n'.repeat(4))
 })
 
 test('whatever an agent or an evaluation leaves in its worktree, the run closes and the next sees none of it', async () => {
   const litter = 'echo 900 > points/left; git update-index --skip-worktree points/base; echo 9 > points/base'
-  const config = { evaluate: `sh evaluate.sh; ${litter}`, link: ['shared/data'], ...ONE_AT_A_TIME }
+  const config = { evaluate: `sh evaluate.sh; ${litter}`, link: ['shared/data'], sandbox: 'off', ...ONE_AT_A_TIME }
   const project = await pawl.project({ config, files: { '.gitignore': 'data\n', 'shared/data/x': '' } }).init()
   const once = { max_runs: 1 }
   await project.idea('rm -rf "$PWD"', once)

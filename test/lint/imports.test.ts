@@ -18,6 +18,8 @@ const refused = [
   ['workflows', '../activities/thing.ts'],
   ['workflows', '../db/thing.ts'],
   ['workflows', 'node:fs'],
+  ['workflows', 'node:fs/promises'],
+  ['workflows', 'execa'],
 ]
 const allowed = [
   ['cli', '../worker/thing.ts'],

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { readRecord, readText } from '../../activities/files.ts'
 import { identify } from '../../activities/processes/identity.ts'
 import { awaitJob, cancelJob, extendDeadline, startJob } from '../../activities/processes/job.ts'
+import { jobFile } from '../../activities/processes/job-files.ts'
 import { scratch } from '../support/scratch.ts'
 
 /** In `script`, `linger` is a process that notes its pid and stays, and `started N` waits for N of them. */
@@ -23,7 +24,7 @@ function job(script, spec = {}) {
     start,
     run: () => start().then(() => awaitJob(folder)),
     survivors: () => pids().filter(identify),
-    supervisor: () => readRecord(join(folder, 'supervisor.json')).pid,
+    supervisor: () => readRecord(jobFile(folder, 'supervisor.json')).pid,
   }
 }
 
@@ -39,6 +40,11 @@ describe.concurrent('a job', () => {
     expect(seconds).toBeLessThan(6)
     expect(stubborn.pids()).toHaveLength(3)
     expect(stubborn.survivors()).toEqual([])
+  })
+
+  test('can write to /dev/stdout and /dev/stderr by name', async () => {
+    const { end, stdoutTail, stderrTail } = await job('set -e; echo out > /dev/stdout; echo err > /dev/stderr').run()
+    expect([end, stdoutTail, stderrTail]).toEqual([{ kind: 'exited', code: 0 }, 'out\n', 'err\n'])
   })
 
   test('ends when its program does, though a process in another session holds its pipes', async () => {
