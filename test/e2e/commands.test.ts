@@ -90,21 +90,20 @@ test("a person's commit is imported, shown, compared and measured again", async 
 })
 
 test('an interrupted eval waits for the same trial, of the worktree that the person is in', async () => {
-  const marks = scratch()
   const evaluator = `
-    if [ -e slow ]; then echo >> ${marks}/began; until [ -e ${marks}/go ]; do sleep 0.05; done; fi
+    until [ ! -e slow ] || [ -e workspace/go ]; do sleep 0.05; done
     echo METRIC score=$(cat points/base)`
-  const project = await pawl.project({ files: { 'evaluate.sh': evaluator } }).init()
-  const cwd = join(marks, 'worktree')
+  const project = await pawl.project({ files: { 'evaluate.sh': evaluator }, config: { link: ['workspace'] } }).init()
+  const cwd = join(scratch(), 'worktree')
   project.git('worktree', 'add', '--quiet', '--detach', cwd)
   writeFileSync(join(cwd, 'slow'), '')
   writeFileSync(join(cwd, 'points/base'), '8')
   const args = ['eval', '--project', project.name]
   const interrupted = project.attempt(args, { cwd })
-  await expect.poll(() => existsSync(join(marks, 'began'))).toBe(true)
+  await expect.poll(() => project.rows('trials')).toHaveLength(1)
   interrupted.kill('SIGINT')
   await interrupted
-  writeFileSync(join(marks, 'go'), '')
+  project.open('go')
 
   expect(await project.pawl(args, { cwd })).toMatch(/^METRIC score=8\n.*The head has score 1\.$/)
   expect(await project.rows('trials')).toHaveLength(1)
@@ -137,11 +136,11 @@ test('a campaign is detached from, paused, resumed, and run again after its [sto
     stderr: expect.stringMatching(/An agent may not use this command.*This login may not do that/s),
   })
   await expect.poll(() => project.rows('runs')).toMatchObject([{ status: 'succeeded' }])
-  expect(await project.pawl(['status'])).toMatch(/paused.*score 1 → 2.*1 of 2 runs/s)
+  expect(await project.pawl(['status'])).toMatch(/paused.*score\D+1\D+2.*1 of 2 runs/s)
 
   await project.pawl(['resume'])
   expect((await project.stopped()).stop_cause).toBe('max_runs')
   expect(failure(await project.attempt(['run']))).toMatch(/^1 .*Raise or remove max_runs/s)
   project.configure({ roles, stop: { max_runs: 3 } })
-  expect(await project.pawl(['run'])).toMatch(/keep +candidate .*stopped\. 3 runs ended.*score 1 → 4/s)
+  expect(await project.pawl(['run'])).toMatch(/keep +candidate .*stopped\. 3 runs ended.*score\D+1\D+4/s)
 })

@@ -69,7 +69,9 @@ test('odd commits each get their verdict, and "try later" blames no one', async 
     . ./code.sh
     if [ -e busy ] && [ ! -e ${marks}/asked ]; then echo once > ${marks}/asked; exit 75; fi
     echo "METRIC score=${SUM}"`
-  const project = await pawl.project({ files: { 'evaluate.sh': evaluator, 'code.sh': '' } }).init()
+  // The evaluator has to remember that it has asked, and a sandbox throws its writes away.
+  const config = { sandbox: 'off' }
+  const project = await pawl.project({ files: { 'evaluate.sh': evaluator, 'code.sh': '' }, config }).init()
   await project.idea(String.raw`
       try() { git add -A; git commit -qm "$1"; }
       undo() { git checkout -q refs/start -- .; }

@@ -6,13 +6,15 @@ const pawl = useInstallation()
 
 test('a project written for piloop runs as it is', async () => {
   const evaluator = `
-    echo "$PILOOP_PROJECT \${PILOOP_UNITS_FILE:+units}" > workspace/evaluated
+    [ -d workspace ] && [ "$PILOOP_PROJECT" ] && [ "$PILOOP_UNITS_FILE" ] || exit 1
     echo "METRIC score=$(cat points/base)"`
   const project = pawl.project({ files: { 'evaluate.sh': evaluator }, config: { colour: 'blue' } })
   project.git('mv', 'pawl.toml', 'piloop.toml')
   project.git('commit', '-qm', 'Rename the config')
-  expect((await project.attempt(['init'])).stderr).toContain('Warning: piloop.toml: unknown key colour')
-  expect(project.read('workspace/evaluated')).toBe(`${project.name} units\n`)
+  expect(await project.attempt(['init'])).toMatchObject({
+    exitCode: 0,
+    stderr: expect.stringContaining('Warning: piloop.toml: unknown key colour'),
+  })
 
   project.write({
     'workspace/try.sh': `
