@@ -1,0 +1,72 @@
+import type { Config } from '../config/schema.ts'
+import type { Metrics } from '../evaluation/output-scanner.ts'
+import { plural } from '../text.ts'
+import { gainOver, primaryOf } from '../verdict/rules.ts'
+import type { Cause, Verdict } from '../verdict/verdict.ts'
+import { describeEffect, type Lesson } from './lesson.ts'
+
+export interface FamilyRun {
+  readonly ideaId: number
+  readonly counts: boolean
+  readonly status: string
+}
+
+/** How one commit ended; for one that was merged onto the head, how its merge did. */
+export interface FamilyResult {
+  readonly candidateId: number
+  readonly verdict: Verdict
+  readonly cause: Cause
+  readonly track: string | null
+  readonly evaluatorId: number
+  readonly score: Metrics | null
+  readonly barScore: Metrics | null
+}
+
+export interface Family {
+  readonly name: string
+  readonly runs: readonly FamilyRun[]
+  readonly results: readonly FamilyResult[]
+  readonly ideasLeft: number
+}
+
+/** Only a measured loss is evidence against a family. A crash, or a fault of ours, says nothing about the idea. */
+function statusOf(results: readonly FamilyResult[]): Lesson['status'] {
+  if (results.some(({ verdict, cause }) => verdict === 'keep' || cause === 'moved' || cause === 'margin')) return 'promising'
+  if (results.some(({ verdict }) => verdict === 'interesting')) return 'untested'
+  return results.some(({ verdict, cause }) => verdict === 'discard' && cause !== 'protected') ? 'dead' : 'untested'
+}
+
+/** A keep before anything else, because an unproven figure may be luck. Metrics do not compare, so the latest track's counts. */
+function bestOf(config: Pick<Config, 'metrics'>, results: readonly FamilyResult[]) {
+  const keeps = results.filter(({ verdict }) => verdict === 'keep')
+  const changes = (keeps.length > 0 ? keeps : results).flatMap((result) => {
+    const primary = primaryOf(config, result.track)
+    const [to, from] = [result.score?.[primary.name], result.barScore?.[primary.name]]
+    if (to === undefined || from === undefined) return []
+    return { ...result, metric: primary.name, effect: Number((to - from).toPrecision(12)), gain: gainOver(primary, to, from) }
+  })
+  return changes.filter(({ metric }) => metric === changes.at(-1)?.metric).sort((a, b) => b.gain - a.gain)[0]
+}
+
+function tally(words: readonly string[]): string[] {
+  return [...new Set(words)].map((word) => `${words.filter((each) => each === word).length} ${word}`)
+}
+
+/** The figures that the closing watchdog is handed, and the lesson itself if it writes none. */
+export function plainLesson(config: Pick<Config, 'metrics'>, family: Family, stopReason: string): Omit<Lesson, 'project_id'> {
+  const { name, runs, results, ideasLeft } = family
+  const best = bestOf(config, results)
+  const attempts = runs.filter(({ counts }) => counts)
+  const outcomes = tally([
+    ...results.map(({ verdict, cause }) => (verdict === 'keep' || verdict === 'crash' ? verdict : `${verdict} (${cause})`)),
+    ...runs.flatMap(({ counts, status }) => (!counts ? 'lost to a fault' : status === 'succeeded' ? [] : status.replace('_', ' '))),
+  ])
+  const ideas = [...new Set(runs.map(({ ideaId }) => ideaId))]
+  const body = [
+    `${plural(attempts.length, 'attempt')}: ${outcomes.join(', ') || 'no commit'}.`,
+    best && `Best: candidate ${best.candidateId}, ${describeEffect(best)} under evaluator ${best.evaluatorId}.`,
+    `Ideas ${ideas.slice(-20).join(', ')}${ideas.length > 20 ? ' and earlier ones' : ''}.`,
+    ideasLeft > 0 ? `The campaign stopped with ${ideasLeft} more waiting. ${stopReason}` : 'No idea of it was left.',
+  ]
+  return { family: name, status: statusOf(results), effect: best?.effect ?? null, metric: best?.metric ?? null, body: body.filter(Boolean).join(' ') }
+}
