@@ -8,6 +8,7 @@ import { takeTurn } from './campaign/turn.ts'
 import type { Context } from './context.ts'
 import { durable } from './durable.ts'
 import { runTrial } from './evaluate/trial.ts'
+import { archiveDocuments } from './memory/archive.ts'
 import { auditHead } from './referee/audit.ts'
 import { applyRuling } from './referee/ruling.ts'
 import { screenSubmission } from './referee/screen.ts'
@@ -43,6 +44,7 @@ export function createHostActivities(ctx: Context) {
     screenSubmission: bound(screenSubmission),
     mergeStale: bound(mergeStale),
     confirmSubmission: bound(confirmSubmission),
+    archiveDocuments: bound(archiveDocuments),
     auditHead: bound(auditHead),
     applyRuling: bound(applyRuling),
     rescoreKeep: bound(rescoreKeep),

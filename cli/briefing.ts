@@ -25,23 +25,43 @@ async function headLine(db: Db, project: Project): Promise<string> {
 /** The repos take turns, so that each one's best lessons fit. */
 async function lessonsOf(db: Db, projects: readonly Project[], limit: number): Promise<Excerpt> {
   const oneForEachRepo = [...new Map(projects.map((project) => [project.repo, project])).values()]
-  const lists = await Promise.all(oneForEachRepo.map(async (project) => ({ project, ...(await currentLessons(db, project, limit)) })))
-  const lines = lists.flatMap(({ project, ranked }) => ranked.map((lesson, rank) => ({ rank, text: `[${project.name}] ${lessonLine(lesson)}` })))
-  return { lines: lines.sort((a, b) => a.rank - b.rank).slice(0, limit).map(({ text }) => text), total: lists.reduce((sum, { total }) => sum + total, 0) }
+  const lists = await Promise.all(
+    oneForEachRepo.map(async (project) => ({ project, ...(await currentLessons(db, project, limit)) })),
+  )
+  const lines = lists.flatMap(({ project, ranked }) =>
+    ranked.map((lesson, rank) => ({ rank, text: `[${project.name}] ${lessonLine(lesson)}` })),
+  )
+  return {
+    lines: lines
+      .sort((a, b) => a.rank - b.rank)
+      .slice(0, limit)
+      .map(({ text }) => text),
+    total: lists.reduce((sum, { total }) => sum + total, 0),
+  }
 }
 
 /** At most `limit` lines of each section. A paused project is still the orchestrator's business. */
 export async function readBriefing(db: Db, limit: number): Promise<Briefing> {
-  const active = await db.selectFrom('projects').selectAll().where('status', 'in', ['active', 'paused']).orderBy('id').execute()
+  const active = await db
+    .selectFrom('projects')
+    .selectAll()
+    .where('status', 'in', ['active', 'paused'])
+    .orderBy('id')
+    .execute()
   const journal = await recentJournal(db, limit)
   const inbox = await unreadExcerpt(db, limit)
   return {
     journal: { lines: journal.entries.map(journalLine), total: journal.total },
     inbox: {
-      lines: inbox.messages.map(({ id, priority, project, kind, body }) => `${id} P${priority} [${project}] ${kind}: ${oneLine(body, 160)}`),
+      lines: inbox.messages.map(
+        ({ id, priority, project, kind, body }) => `${id} P${priority} [${project}] ${kind}: ${oneLine(body, 160)}`,
+      ),
       total: inbox.total,
     },
-    heads: { lines: await Promise.all(active.slice(0, limit).map((project) => headLine(db, project))), total: active.length },
+    heads: {
+      lines: await Promise.all(active.slice(0, limit).map((project) => headLine(db, project))),
+      total: active.length,
+    },
     lessons: await lessonsOf(db, active, limit),
   }
 }

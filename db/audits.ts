@@ -1,4 +1,4 @@
-import type { Db } from './database.ts'
+import { type Db, NOW } from './database.ts'
 import type { Audit, Project } from './tables.ts'
 
 export async function baselineOf(db: Db, projectId: number): Promise<number> {
@@ -27,16 +27,24 @@ export async function currentAudit(db: Db, project: Project): Promise<Audit[]> {
 /** A head is audited once: stopping again must not buy a luckier figure. A crash is tried again at the next stop. */
 export async function isAudited(db: Db, project: Project): Promise<boolean> {
   const audit = await currentAudit(db, project)
-  const stands = ({ error, created_at }: Audit): boolean =>
-    !error || created_at >= (project.stopping_since ?? new Date())
   const coversHoldout = project.holdout_id === null || audit.some(({ suite }) => suite === 'holdout')
-  return audit.length > 0 && coversHoldout && audit.every(stands)
+  return audit.length > 0 && coversHoldout && audit.every(({ error }) => !error)
+}
+
+/** Each stop goes through the trunk once, where the documents are synced and the head is audited if need be. */
+export async function wasAuditRequested(db: Db, { id, head_id, stopping_since }: Project): Promise<boolean> {
+  if (!stopping_since) return false
+  const ofHead = db
+    .selectFrom('submissions')
+    .select('id')
+    .where((eb) => eb.and({ project_id: id, candidate_id: head_id, kind: 'audit' }))
+  return (await ofHead.where('created_at', '>=', stopping_since).executeTakeFirst()) !== undefined
 }
 
 export async function requestAudit(tx: Db, project: Project): Promise<void> {
   const match = { candidate_id: project.head_id, bar_id: await baselineOf(tx, project.id) }
   await tx
     .insertInto('submissions')
-    .values({ ...match, project_id: project.id, kind: 'audit', stage: 'trunk' })
+    .values({ ...match, project_id: project.id, kind: 'audit', stage: 'trunk', created_at: NOW })
     .execute()
 }

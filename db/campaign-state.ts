@@ -6,7 +6,7 @@ import type { CampaignState } from '../core/campaign/state.ts'
 import type { SweepHistory } from '../core/campaign/triggers.ts'
 import { type Role, rolesOf, runRoles, sweepRoles } from '../core/config/roles.ts'
 import { primaryOf } from '../core/verdict/rules.ts'
-import { isAudited } from './audits.ts'
+import { wasAuditRequested } from './audits.ts'
 import type { Db } from './database.ts'
 import { runnableIdeas } from './ideas.ts'
 import { countUnhandedIncidents } from './incidents.ts'
@@ -82,7 +82,7 @@ export async function readCampaignState(db: Db, project: Project): Promise<Campa
   return {
     ...counts,
     config,
-    audited: await isAudited(db, project),
+    audited: await wasAuditRequested(db, project),
     paused: project.status === 'paused',
     stop: stop_cause && { cause: stop_cause, reason: stopped_reason ?? '' },
     progress: await readProgress(db, project),

@@ -19,7 +19,10 @@ async function readResults(db: Db, projectId: number): Promise<(FamilyResult & {
     ORDER BY candidates.id, family, judgements.id DESC`.execute(db)
   const scores = new Map<number, Map<number, Metrics>>()
   for (const evaluator of new Set(rows.map(({ evaluatorId }) => evaluatorId)))
-    scores.set(evaluator, await scoresOf(db, evaluator, [...new Set(rows.flatMap(({ candidateId, barId }) => [candidateId, barId]))]))
+    scores.set(
+      evaluator,
+      await scoresOf(db, evaluator, [...new Set(rows.flatMap(({ candidateId, barId }) => [candidateId, barId]))]),
+    )
   return rows.map((row) => {
     const scoreOf = (id: number): Metrics | null => scores.get(row.evaluatorId)?.get(id) ?? null
     return { ...row, score: scoreOf(row.candidateId), barScore: scoreOf(row.barId) }

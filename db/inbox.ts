@@ -12,12 +12,24 @@ function messages(db: Db) {
 }
 
 /** Most urgent first, then oldest first. */
-export function unreadMessages(db: Db, projectId?: number): Promise<Message[]> {
-  const unread = messages(db).where('priority', 'is not', null).where('acked_at', 'is', null)
-  return (projectId ? unread.where('project_id', '=', projectId) : unread)
+function unread(db: Db) {
+  return messages(db)
+    .where('priority', 'is not', null)
+    .where('acked_at', 'is', null)
     .orderBy('priority')
     .orderBy('comments.id')
-    .execute()
+}
+
+export function unreadMessages(db: Db, projectId?: number): Promise<Message[]> {
+  return (projectId ? unread(db).where('project_id', '=', projectId) : unread(db)).execute()
+}
+
+export async function unreadExcerpt(db: Db, limit: number): Promise<{ messages: Message[]; total: number }> {
+  const counted = unread(db)
+    .clearSelect()
+    .clearOrderBy()
+    .select((eb) => eb.fn.countAll<number>().as('total'))
+  return { messages: await unread(db).limit(limit).execute(), ...(await counted.executeTakeFirstOrThrow()) }
 }
 
 export function findMessage(db: Db, id: number): Promise<Message | undefined> {

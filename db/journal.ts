@@ -4,6 +4,9 @@ import type { JournalEntry } from './tables.ts'
 /** Newest first. */
 export async function recentJournal(db: Db, limit: number): Promise<{ entries: JournalEntry[]; total: number }> {
   const entries = await db.selectFrom('journal').selectAll().orderBy('id', 'desc').limit(limit).execute()
-  const { total } = await db.selectFrom('journal').select((eb) => eb.fn.countAll<number>().as('total')).executeTakeFirstOrThrow()
+  const { total } = await db
+    .selectFrom('journal')
+    .select((eb) => eb.fn.countAll<number>().as('total'))
+    .executeTakeFirstOrThrow()
   return { entries, total }
 }

@@ -7,7 +7,11 @@ import { familiesWithoutLesson } from './families.ts'
 import type { Project } from './tables.ts'
 
 /** For each family on the project's repo, the latest lesson of the most recent campaign to try it. The best `limit` come back. */
-export async function currentLessons(db: Db, { repo, config }: Pick<Project, 'repo' | 'config'>, limit: number): Promise<{ ranked: Lesson[]; total: number }> {
+export async function currentLessons(
+  db: Db,
+  { repo, config }: Pick<Project, 'repo' | 'config'>,
+  limit: number,
+): Promise<{ ranked: Lesson[]; total: number }> {
   const { rows } = await sql<Lesson>`
     SELECT DISTINCT ON (family COLLATE "C") project_id, family, lessons.status, effect, metric, left(body, 200) AS body
     FROM lessons JOIN projects ON projects.id = project_id WHERE repo = ${repo}

@@ -57,3 +57,19 @@ export async function finishStop(db: Db, id: number): Promise<void> {
   await db.updateTable('projects').set({ stopped_at: NOW }).where('id', '=', id).execute()
   await deactivate(db, id, 'stopped')
 }
+
+/** All that have not stopped, and the last few that have. */
+export async function currentProjects(
+  db: Db,
+  stopped: number | undefined,
+): Promise<{ projects: Project[]; omitted: number }> {
+  const ended = db.selectFrom('projects').select('id').where('stopped_at', 'is not', null).orderBy('stopped_at', 'desc')
+  const old = stopped === undefined ? [] : (await ended.offset(stopped).execute()).map(({ id }) => id)
+  const projects = await db
+    .selectFrom('projects')
+    .selectAll()
+    .where(sql<boolean>`id <> ALL (${old})`)
+    .orderBy('id')
+    .execute()
+  return { projects, omitted: old.length }
+}

@@ -9,6 +9,7 @@ import type { EvaluatorDefinition } from '../core/evaluation/evaluator.ts'
 import type { Metrics } from '../core/evaluation/output-scanner.ts'
 import type { Evaluation } from '../core/evaluation/reading.ts'
 import type { Units } from '../core/evaluation/units.ts'
+import type { Lesson } from '../core/memory/lesson.ts'
 import type { RegistrationOutcome, RegistrationRequest } from '../core/registration.ts'
 import type { Survey } from '../core/survey.ts'
 import type { Usage } from '../core/usage.ts'
@@ -244,6 +245,15 @@ interface Techniques extends ProjectRow {
   created_by: Generated<string>
 }
 
+interface Documents extends ProjectRow {
+  path: string | null
+  hash: Generated<string>
+  title: string
+  body: string
+  commit_sha: string | null
+  created_by: Generated<string>
+}
+
 export interface Tables {
   installation: { id: string; seed_salt: string; query_password: string }
   projects: Projects
@@ -263,6 +273,9 @@ export interface Tables {
   trials: Trials
   comments: Comments
   events: Events
+  lessons: ProjectRow & Lesson & { created_by: Generated<string> }
+  journal: Row & { author: Generated<string>; line: string }
+  documents: Documents
   incidents: Incidents
   techniques: Techniques
   schedules: { schedule_id: string; project_id: number }
@@ -283,3 +296,4 @@ export type Comment = Selectable<Comments>
 export type Event = Selectable<Events>
 export type Incident = Selectable<Incidents>
 export type Technique = Selectable<Techniques>
+export type JournalEntry = Selectable<Tables['journal']>

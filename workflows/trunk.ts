@@ -6,7 +6,7 @@ import { listenForSignals } from './wake.ts'
 /** It ends when it has been idle this long. The next signal starts it again. */
 const IDLE_MS = 120_000
 
-function perform(host: Host, projectId: number, job: TrunkJob): Promise<unknown> {
+async function perform(host: Host, projectId: number, job: TrunkJob): Promise<unknown> {
   const candidate = `candidate ${job.candidateId}`
   switch (job.kind) {
     case 'rescore':
@@ -18,6 +18,7 @@ function perform(host: Host, projectId: number, job: TrunkJob): Promise<unknown>
     case 'confirm':
       return host(`Confirm ${candidate}`, (on) => on.confirmSubmission(job.submissionId))
     case 'audit':
+      await host('Sync the documents', (on) => on.archiveDocuments(projectId))
       return host(`Audit ${candidate} against the baseline`, (on) => on.auditHead(job.submissionId))
     case 'ruling':
       return host(`A person's verdict on ${candidate}`, (on) => on.applyRuling(job.submissionId))

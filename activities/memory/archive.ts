@@ -6,7 +6,9 @@ import { syncDocuments } from './documents.ts'
 
 /** At a stop nobody is at the terminal, so the warnings become a note. A missing folder must not hold up the stop. */
 export async function archiveDocuments({ db }: Context, projectId: number): Promise<void> {
-  const warnings = await syncDocuments(db, await getProject(db, projectId)).catch((error) => [`The documents were not synced: ${messageOf(error)}`])
+  const warnings = await syncDocuments(db, await getProject(db, projectId)).catch((error) => [
+    `The documents were not synced: ${messageOf(error)}`,
+  ])
   if (warnings.length === 0) return
   const body = warnings.join('\n')
   await db

@@ -6,9 +6,9 @@ import { decodeText } from '../../core/config/parse.ts'
 import type { Config } from '../../core/config/schema.ts'
 import { matcher } from '../../core/protection.ts'
 import { oneLine } from '../../core/text.ts'
+import { baselineOf } from '../../db/audits.ts'
 import { getCandidate } from '../../db/candidates.ts'
 import type { Db } from '../../db/database.ts'
-import { baselineOf } from '../../db/audits.ts'
 import type { Project } from '../../db/tables.ts'
 import { findCommit } from '../git/commits.ts'
 import { git, gitBytes, gitList } from '../git/git.ts'
@@ -43,8 +43,19 @@ async function inCheckout({ path: root, config }: Project): Promise<Source[]> {
 /** What agents wrote in their keeps is in the head, and not in the checkout. */
 async function inHead(db: Db, project: Project): Promise<Source[]> {
   const { repository } = project.survey
-  const [baseline, head] = [await getCandidate(db, await baselineOf(db, project.id)), await getCandidate(db, project.head_id)]
-  const changed = await gitList(repository, ['diff-tree', '-r', '-z', '--name-only', '--diff-filter=AM', baseline.tree_sha, head.tree_sha])
+  const [baseline, head] = [
+    await getCandidate(db, await baselineOf(db, project.id)),
+    await getCandidate(db, project.head_id),
+  ]
+  const changed = await gitList(repository, [
+    'diff-tree',
+    '-r',
+    '-z',
+    '--name-only',
+    '--diff-filter=AM',
+    baseline.tree_sha,
+    head.tree_sha,
+  ])
   const sources: Source[] = []
   for (const path of changed.filter(matcher(project.config.memory.documents))) {
     const blob = `${head.tree_sha}:${path}`
@@ -68,7 +79,9 @@ export async function syncDocuments(db: Db, project: Project): Promise<string[]>
   const warnings: string[] = []
   for (const source of [...(await inCheckout(project)), ...(await inHead(db, project))]) {
     const { path, commit } = source
-    const body = await textOf(source).catch((error: Error) => void warnings.push(`The document ${path} is skipped: ${error.message}.`))
+    const body = await textOf(source).catch(
+      (error: Error) => void warnings.push(`The document ${path} is skipped: ${error.message}.`),
+    )
     if (body === undefined) continue
     const title = oneLine(/^\s*#+ +(.+)/.exec(body)?.[1] ?? path)
     await db.insertInto('documents').values({ project_id: project.id, path, title, body, commit_sha: commit }).execute()

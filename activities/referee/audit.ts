@@ -1,5 +1,6 @@
 import { type AuditResult, audit } from '../../core/verdict/audit.ts'
 import { primariesOf } from '../../core/verdict/rules.ts'
+import { isAudited } from '../../db/audits.ts'
 import { scoreOf } from '../../db/measurements.ts'
 import { noiseOf } from '../../db/noise.ts'
 import { getProject } from '../../db/projects.ts'
@@ -39,6 +40,7 @@ export async function auditHead(ctx: Context, submissionId: number): Promise<voi
   const submission = await getSubmission(db, submissionId)
   if (submission.kind !== 'audit' || submission.stage === 'settled') return
   const project = await getProject(db, submission.project_id)
+  if (await isAudited(db, project)) return settle(db, submissionId, false)
   const sides = { candidate: submission.candidate_id, bar: submission.bar_id ?? submission.candidate_id }
   const results =
     sides.candidate === sides.bar

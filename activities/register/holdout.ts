@@ -4,6 +4,8 @@ import { type Config, WORKSPACE } from '../../core/config/schema.ts'
 import { filesNamedBy, matcher, type Protection, protectedByDefault, within } from '../../core/protection.ts'
 import type { Repository } from '../../core/survey.ts'
 import { checkoutOf, gitList } from '../git/git.ts'
+import { documentPaths } from '../memory/documents.ts'
+import { isHoldoutFile } from '../memory/public-files.ts'
 import type { Findings } from './findings.ts'
 import { checkSharedPaths } from './links.ts'
 
@@ -38,6 +40,14 @@ export async function surveyHoldout(
     findings,
   ))
     checkHidden(repository.root, config, path, findings)
+
+  const reached = (await documentPaths(repository.root, config)).find((path) =>
+    isHoldoutFile(repository.root, config, path),
+  )
+  if (reached)
+    findings.problems.push(
+      `memory.documents reaches ${reached}, which belongs to the holdout.\nEvery agent can read documents, so narrow the glob.`,
+    )
 
   const isData = matcher(holdout.link)
   const files = [...staged, ...(await list('--others', '--exclude-standard'))].filter(

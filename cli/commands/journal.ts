@@ -14,7 +14,10 @@ export default class Journal extends PawlCommand {
   static override description = 'Nobody can change or delete a line. To correct one, add another.'
   static override examples = ['pawl journal "Paused parser until the evaluator is mended"', 'pawl journal --limit 100']
   static override args = { line: optionalArg(`One line of at most ${MOST_BYTES} bytes, or - for stdin.`) }
-  static override flags = { limit: Flags.integer({ summary: 'How many lines to print.', default: 20, min: 0 }), ...jsonFlag }
+  static override flags = {
+    limit: Flags.integer({ summary: 'How many lines to print.', default: 20, min: 0 }),
+    ...jsonFlag,
+  }
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Journal)
@@ -22,7 +25,9 @@ export default class Journal extends PawlCommand {
     if (line === undefined) return this.list(flags.limit, flags.json)
     const bytes = Buffer.byteLength(line)
     if (bytes === 0 || bytes > MOST_BYTES || /[\r\n]/.test(line))
-      throw new PawlError(`The journal takes one line of 1 to ${MOST_BYTES} bytes, and this text has ${bytes}.\nShorten it, or put the details in \`pawl comment\`.`)
+      throw new PawlError(
+        `The journal takes one line of 1 to ${MOST_BYTES} bytes, and this text has ${bytes}.\nShorten it, or put the details in \`pawl comment\`.`,
+      )
     const insert = (await this.session.db()).insertInto('journal').values({ line })
     const entry = await insert.returningAll().executeTakeFirstOrThrow()
     if (flags.json) printJson(entry)

@@ -1,4 +1,4 @@
-import { prompt } from '../../activities/agents/briefs/markdown.ts'
+import { paragraphs, prompt, section } from '../../activities/agents/briefs/markdown.ts'
 import { describeTables } from '../../db/catalog.ts'
 import { jsonFlag } from '../arguments.ts'
 import { PawlCommand } from '../command.ts'
@@ -12,7 +12,7 @@ export default class Schema extends PawlCommand {
   async run(): Promise<void> {
     const { flags } = await this.parse(Schema)
     const tables = await describeTables(await this.session.db())
-    const procedures = prompt('procedures')
+    const procedures = paragraphs(prompt('procedures'), section('Remember past campaigns', prompt('remember')))
     if (flags.json) return printJson({ tables, procedures })
     for (const { name, about, columns } of tables) {
       print(`${name}: ${about}`, 'bold')

@@ -1,4 +1,5 @@
-import { listProjects } from '../../db/projects.ts'
+import { Flags } from '@oclif/core'
+import { currentProjects } from '../../db/projects.ts'
 import { runningDaemon } from '../../worker/daemon-process.ts'
 import { isAgent } from '../../worker/ledger.ts'
 import { runningTemporal } from '../../worker/stack/temporal.ts'
@@ -10,19 +11,23 @@ import { printStanding } from '../print/standing.ts'
 import { impliedProject } from '../project.ts'
 import { readStanding } from '../standing.ts'
 
+const RECENTLY_STOPPED = 5
+
 export default class Status extends PawlCommand {
   static override summary = 'Show the head against the baseline, the budget, the queue and the agents.'
-  static override description = 'Outside any project, it shows them all.'
+  static override description = 'Outside any project, it shows all but those that stopped long ago.'
   static override examples = ['pawl status', 'pawl status --json']
   static override args = { project: optionalArg('The project.') }
-  static override flags = { ...projectFlag, ...jsonFlag }
+  static override flags = { all: Flags.boolean({ summary: 'Show every project.' }), ...projectFlag, ...jsonFlag }
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Status)
     const db = await this.session.db()
-    const implied = await impliedProject(db, args.project ?? flags.project)
+    const implied = flags.all ? undefined : await impliedProject(db, args.project ?? flags.project)
     const ui = await webUi(this.session)
-    const projects = implied ? [implied] : await listProjects(db)
+    const { projects, omitted } = implied
+      ? { projects: [implied], omitted: 0 }
+      : await currentProjects(db, flags.all ? undefined : RECENTLY_STOPPED)
     const shown = await Promise.all(
       projects.map(async (project) => ({ project, standing: await readStanding(db, project, ui) })),
     )
@@ -30,12 +35,13 @@ export default class Status extends PawlCommand {
     const temporal = await runningTemporal(this.session.home)
     if (flags.json) {
       const services = { daemon: { pid }, temporal: { address: temporal?.address ?? null, ui: temporal?.ui ?? null } }
-      return printJson({ ...services, projects: shown.map(({ standing }) => standing) })
+      return printJson({ ...services, projects: shown.map(({ standing }) => standing), omitted })
     }
     for (const { project, standing } of shown) {
       printStanding(project, standing)
       print()
     }
+    if (omitted > 0) print(`${omitted} more stopped earlier: \`pawl status --all\`.`)
     if (shown.length === 0) print('No project is registered. Run `pawl init` in a repository, or `pawl demo`.')
     if (!isAgent())
       print(pid ? `The daemon is running (pid ${pid}).` : 'The daemon is not running. `pawl up` starts it.')

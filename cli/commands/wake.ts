@@ -7,10 +7,16 @@ import { PawlCommand } from '../command.ts'
 import { print, printJson } from '../print/output.ts'
 
 export default class Wake extends PawlCommand {
-  static override summary = "Print what an orchestrator needs to carry on: the journal, the inbox, the active projects' heads and their lessons."
+  static override summary =
+    "Print what an orchestrator needs to carry on: the journal, the inbox, the active projects' heads and their lessons."
   static override examples = ['pawl wake', 'pawl wake --budget 500']
   static override flags = {
-    budget: Flags.integer({ summary: 'The most tokens to print, at four bytes each.', default: 2000, min: 0, max: 1_000_000 }),
+    budget: Flags.integer({
+      summary: 'The most tokens to print, at four bytes each.',
+      default: 2000,
+      min: 0,
+      max: 1_000_000,
+    }),
     ...jsonFlag,
   }
 

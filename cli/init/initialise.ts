@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs'
 import { createWorkspace } from '../../activities/agents/workplace.ts'
 import { saveEnvironment } from '../../activities/caller-environment.ts'
+import { syncDocuments } from '../../activities/memory/documents.ts'
 import { checkQueries } from '../../activities/register/queries.ts'
 import { findRoot, ignoredPaths, resolveCommit, uncommittedPaths } from '../../activities/register/repository.ts'
 import { registrationRequest } from '../../activities/register/request.ts'
@@ -98,9 +99,7 @@ export async function initialise(session: Session, folder: string, options: Init
 
   const outcome = await submit(session, request)
   if (outcome.kind === 'failed') throw await baselineFailure(request, outcome.error)
-  return {
-    kind: 'registered',
-    project: await getProject(await session.db(), outcome.projectId),
-    newEvaluator: outcome.newEvaluator,
-  }
+  const project = await getProject(await session.db(), outcome.projectId)
+  for (const warning of await syncDocuments(await session.db(), project)) warn(warning)
+  return { kind: 'registered', project, newEvaluator: outcome.newEvaluator }
 }

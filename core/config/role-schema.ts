@@ -23,6 +23,7 @@ export const roleSchema = z.strictObject({
   files: choice('nothing', 'seeds', 'ideas')
     .optional()
     .describe('What it may file. Default: worker `nothing`, research `ideas`, others `seeds`.'),
+  wake_budget: count.optional().describe('Overrides `[memory] wake_budget`. Default for the watchdog: 0.'),
   runs: z.boolean().optional().describe('Makes it a run role. What it leaves unset comes from the worker.'),
   takes: text.optional().describe('Run roles: an SQL condition on `ideas`. Unset takes all.'),
   explore_every: count

@@ -15,6 +15,7 @@ interface RoleBasics {
   readonly mcp: readonly string[]
   readonly writes: string | null
   readonly files: Filing
+  readonly wakeBudget: number
 }
 
 export interface RunRole extends RoleBasics {
@@ -39,7 +40,7 @@ export type Role = RunRole | SweepRole
 /** The built-in roles are what a user could have written. */
 const BUILT_IN: Readonly<Record<string, RoleConfig>> = {
   worker: { runs: true, timeout: 1800, max_concurrent: 4, files: 'nothing', explore_every: 4 },
-  watchdog: { triggers: [{ kind: 'anomaly' }, { kind: 'cron' }], interval: 1800 },
+  watchdog: { triggers: [{ kind: 'anomaly' }, { kind: 'cron' }], interval: 1800, wake_budget: 0 },
   research: { timeout: 900, files: 'ideas', triggers: [{ kind: 'low_water' }, { kind: 'seed' }, { kind: 'scout' }] },
 }
 
@@ -69,6 +70,7 @@ function resolve(name: string, config: Config): Role {
     mcp: role.mcp ?? [],
     writes: role.writes ?? null,
     files: role.files ?? 'seeds',
+    wakeBudget: role.wake_budget ?? config.memory.wake_budget,
   }
   if (role.runs) return { ...basics, kind: 'runs', takes: role.takes ?? null, exploreEvery: role.explore_every ?? 0 }
   return {

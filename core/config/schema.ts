@@ -45,6 +45,16 @@ const holdout = z.strictObject({
   link: z.array(insidePath).default([]).describe('Git-ignored paths that only holdout evaluations get.'),
 })
 
+const memory = z.strictObject({
+  wake_budget: count.default(400).describe('Tokens of lessons that open a brief; 0 is none.'),
+  documents: z
+    .array(insidePath)
+    .default([])
+    .describe(
+      'Globs of reports, logs and notes to store at `init` and at a stop. Agents of every project can read them.',
+    ),
+})
+
 const track = z.strictObject({
   share: z.number().min(0).max(1).describe('Its part of the runs. Shares sum to 1; 0 freezes the track.'),
   addendum: insidePath.optional().describe('File appended to `brief.md` for runs on this track.'),
@@ -97,6 +107,7 @@ export const configSchema = z.strictObject({
   holdout: holdout
     .optional()
     .describe('A second evaluation, on data that agents never see. A keep must gain there too.'),
+  memory: memory.prefault({}).describe("What later campaigns, and this one's agents, get to know."),
   stop: stop.default({}).describe('Any one of these ends the campaign.'),
   roles: z.record(z.string(), roleSchema).default({}).describe('`worker`, `research`, `watchdog`, or your own.'),
   tracks: z.record(text, track).default({}).describe('Several objectives on one trunk.'),

@@ -30,7 +30,9 @@ export function fitSections(sections: readonly Section[], tokens: number): strin
   const grow = (part: (typeof parts)[number]): boolean => {
     if (part.count === part.section.lines.length) return false
     // Shown whole, it needs no note, and may fit where one more line does not.
-    const counts = [part.count + 1, part.section.lines.length].filter((count, index) => index === 0 || count - part.count <= 3)
+    const counts = [part.count + 1, part.section.lines.length].filter(
+      (count, index) => index === 0 || count - part.count <= 3,
+    )
     for (const count of counts) {
       const text = showing(part.section, count)
       const cost = sizeOf(text) - sizeOf(part.text)

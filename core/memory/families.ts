@@ -31,7 +31,8 @@ export interface Family {
 
 /** Only a measured loss is evidence against a family. A crash, or a fault of ours, says nothing about the idea. */
 function statusOf(results: readonly FamilyResult[]): Lesson['status'] {
-  if (results.some(({ verdict, cause }) => verdict === 'keep' || cause === 'moved' || cause === 'margin')) return 'promising'
+  if (results.some(({ verdict, cause }) => verdict === 'keep' || cause === 'moved' || cause === 'margin'))
+    return 'promising'
   if (results.some(({ verdict }) => verdict === 'interesting')) return 'untested'
   return results.some(({ verdict, cause }) => verdict === 'discard' && cause !== 'protected') ? 'dead' : 'untested'
 }
@@ -43,7 +44,12 @@ function bestOf(config: Pick<Config, 'metrics'>, results: readonly FamilyResult[
     const primary = primaryOf(config, result.track)
     const [to, from] = [result.score?.[primary.name], result.barScore?.[primary.name]]
     if (to === undefined || from === undefined) return []
-    return { ...result, metric: primary.name, effect: Number((to - from).toPrecision(12)), gain: gainOver(primary, to, from) }
+    return {
+      ...result,
+      metric: primary.name,
+      effect: Number((to - from).toPrecision(12)),
+      gain: gainOver(primary, to, from),
+    }
   })
   return changes.filter(({ metric }) => metric === changes.at(-1)?.metric).sort((a, b) => b.gain - a.gain)[0]
 }
@@ -53,13 +59,21 @@ function tally(words: readonly string[]): string[] {
 }
 
 /** The figures that the closing watchdog is handed, and the lesson itself if it writes none. */
-export function plainLesson(config: Pick<Config, 'metrics'>, family: Family, stopReason: string): Omit<Lesson, 'project_id'> {
+export function plainLesson(
+  config: Pick<Config, 'metrics'>,
+  family: Family,
+  stopReason: string,
+): Omit<Lesson, 'project_id'> {
   const { name, runs, results, ideasLeft } = family
   const best = bestOf(config, results)
   const attempts = runs.filter(({ counts }) => counts)
   const outcomes = tally([
-    ...results.map(({ verdict, cause }) => (verdict === 'keep' || verdict === 'crash' ? verdict : `${verdict} (${cause})`)),
-    ...runs.flatMap(({ counts, status }) => (!counts ? 'lost to a fault' : status === 'succeeded' ? [] : status.replace('_', ' '))),
+    ...results.map(({ verdict, cause }) =>
+      verdict === 'keep' || verdict === 'crash' ? verdict : `${verdict} (${cause})`,
+    ),
+    ...runs.flatMap(({ counts, status }) =>
+      !counts ? 'lost to a fault' : status === 'succeeded' ? [] : status.replace('_', ' '),
+    ),
   ])
   const ideas = [...new Set(runs.map(({ ideaId }) => ideaId))]
   const body = [
@@ -68,5 +82,11 @@ export function plainLesson(config: Pick<Config, 'metrics'>, family: Family, sto
     `Ideas ${ideas.slice(-20).join(', ')}${ideas.length > 20 ? ' and earlier ones' : ''}.`,
     ideasLeft > 0 ? `The campaign stopped with ${ideasLeft} more waiting. ${stopReason}` : 'No idea of it was left.',
   ]
-  return { family: name, status: statusOf(results), effect: best?.effect ?? null, metric: best?.metric ?? null, body: body.filter(Boolean).join(' ') }
+  return {
+    family: name,
+    status: statusOf(results),
+    effect: best?.effect ?? null,
+    metric: best?.metric ?? null,
+    body: body.filter(Boolean).join(' '),
+  }
 }

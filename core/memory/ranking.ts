@@ -5,7 +5,12 @@ type Ranked = Omit<Lesson, 'body'>
 type Wanted = readonly Pick<Metric, 'name' | 'role'>[]
 
 function wordsOf(name: string): string[] {
-  return name.replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2').toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []
+  return (
+    name
+      .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? []
+  )
 }
 
 /** From 0, the project's primary, to 4, a metric that has nothing to do with the project. */
@@ -22,7 +27,9 @@ function relevance(metric: string | null, wanted: Wanted): number {
  * the lessons are ordered without them, and then those of one metric swap places among themselves.
  */
 export function rankLessons<T extends Ranked>(lessons: readonly T[], wanted: Wanted): T[] {
-  const relevances = new Map([...new Set(lessons.map(({ metric }) => metric))].map((metric) => [metric, relevance(metric, wanted)]))
+  const relevances = new Map(
+    [...new Set(lessons.map(({ metric }) => metric))].map((metric) => [metric, relevance(metric, wanted)]),
+  )
   const tier = ({ metric, status }: T): number => 2 * (relevances.get(metric) ?? 0) + (status === 'untested' ? 1 : 0)
   const ordered = lessons.toSorted((a, b) => tier(a) - tier(b) || b.project_id - a.project_id)
   const peersOf = (lesson: T): string => `${tier(lesson)}/${lesson.metric}`

@@ -4,6 +4,7 @@ import type { Db } from '../../../db/database.ts'
 import { actorOf } from '../../../db/workers.ts'
 import type { Assignment } from '../assignment.ts'
 import { data, paragraphs, prompt, section } from './markdown.ts'
+import { lessonsSection } from './memory-sections.ts'
 import { runSections } from './run-sections.ts'
 import { sweepSections } from './sweep-sections.ts'
 
@@ -23,10 +24,12 @@ export async function writeBrief(db: Db, assignment: Assignment): Promise<string
     deadline: new Date(Date.now() + role.timeout * 1000).toISOString().replace(/\.\d+/, ''),
   })
   const brief = paragraphs(
+    await lessonsSection(db, assignment),
     opening(assignment),
     section(`The project: ${project.name}`, texts[BRIEF_FILE], ...addenda.map((file) => file && texts[file])),
     run ? await runSections(db, assignment, run) : await sweepSections(db, assignment),
     section('The ledger', prompt('procedures'), role.writes ?? prompt(`sections/files-${worker.files}`)),
+    section('Remember past campaigns', prompt('remember')),
     section('Your terms', terms, agentLinks.includes(WORKSPACE) && prompt('sections/workspace')),
     section('Why you were started', data([worker.reason ?? 'On request.'])),
   )

@@ -9,6 +9,7 @@ import { scoresOf } from '../../../db/measurements.ts'
 import { ideaOutcomes, recentFindings, type Yield, yieldBy } from '../../../db/research.ts'
 import type { Project } from '../../../db/tables.ts'
 import { readText } from '../../files.ts'
+import { reasonToWithhold } from '../../memory/public-files.ts'
 import { commentLine, outcomeLine } from './lines.ts'
 import { data, paragraphs, section } from './markdown.ts'
 
@@ -39,7 +40,7 @@ async function chainOfKeeps(db: Db, project: Project): Promise<string[]> {
 function contextFiles({ config, path }: Project): string[] {
   const files = sweepRoles(rolesOf(config)).flatMap(({ context }) => context)
   return files.map((file) => {
-    const text = readText(join(path, file)) ?? '(missing)'
+    const text = reasonToWithhold(path, config, file) ? '(withheld)' : (readText(join(path, file)) ?? '(missing)')
     const cut = text.length > MOST_CONTEXT_CHARACTERS ? '\n(cut here)' : ''
     return section(`Context: ${file}`, fenced(text.slice(0, MOST_CONTEXT_CHARACTERS) + cut))
   })

@@ -9,6 +9,7 @@ import type { Idea, Project } from '../../../db/tables.ts'
 import { actorOf, openWorkers } from '../../../db/workers.ts'
 import type { Assignment } from '../assignment.ts'
 import { data, paragraphs, prompt, section } from './markdown.ts'
+import { closingSections } from './memory-sections.ts'
 import { researchPack } from './research-pack.ts'
 
 const MOST_LINES = 30
@@ -52,6 +53,7 @@ export async function sweepSections(db: Db, { project, role, worker }: Assignmen
   const hasOwnJob = worker.mode === 'routine' && 'file' in role.prompt
   return paragraphs(
     role.name === 'watchdog' && !hasOwnJob && section('This sweep', prompt(`sections/watchdog-${worker.mode}`)),
+    worker.mode === 'closing' && (await closingSections(db, project)),
     section('Incidents', data((await incidentsHandedTo(db, worker.id)).map(incidentLine))),
     section('Waiting seeds', data(seeds.map(seedLine))),
     worker.mode === 'scout' && (await scoutSections(db, project)),

@@ -1,3 +1,5 @@
+import { Flags } from '@oclif/core'
+import { unreadMessages } from '../../../db/inbox.ts'
 import { jsonFlag, optionalArg, projectFlag } from '../../arguments.ts'
 import { PawlCommand } from '../../command.ts'
 import { inboxOf, printInbox } from '../../inbox.ts'
@@ -7,11 +9,12 @@ export default class Inbox extends PawlCommand {
   static override description = 'Outside any project, it lists those of them all.'
   static override examples = ['pawl inbox']
   static override args = { project: optionalArg('The project.') }
-  static override flags = { ...projectFlag, ...jsonFlag }
+  static override flags = { all: Flags.boolean({ summary: 'Of every project.' }), ...projectFlag, ...jsonFlag }
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Inbox)
-    const unread = await inboxOf(await this.session.db(), args.project ?? flags.project)
-    printInbox(await unread(), flags.json)
+    const db = await this.session.db()
+    const unread = flags.all ? unreadMessages(db) : (await inboxOf(db, args.project ?? flags.project))()
+    printInbox(await unread, flags.json)
   }
 }
