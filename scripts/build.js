@@ -1,11 +1,12 @@
-// Builds what ships: the compiled code, the workflow bundle and oclif's manifest. The last two make start-up fast.
+// Compiles the source, and then bundles it: loading hundreds of small modules is most of what a command would cost.
 import { execFileSync } from 'node:child_process'
-import { rmSync, writeFileSync } from 'node:fs'
+import { readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { Plugin } from '@oclif/core'
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker'
+import { build } from 'esbuild'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const typescript = dirname(createRequire(import.meta.url).resolve('typescript/package.json'))
@@ -16,6 +17,30 @@ execFileSync(process.execPath, [join(typescript, 'bin', 'tsc')], { cwd: root, st
 const workflowsPath = join(root, 'dist', 'workflows', 'index.js')
 const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') })
 writeFileSync(join(root, 'dist', 'workflow-bundle.js'), code)
+
+const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' }
+const commands = readdirSync(join(root, 'dist/cli/commands'), { recursive: true }).filter((file) =>
+  file.endsWith('.js'),
+)
+await build({
+  ...common,
+  entryPoints: ['dist/cli/main.js', ...commands.map((file) => `dist/cli/commands/${file}`)],
+  outbase: 'dist/cli',
+  outdir: 'dist/bundle',
+  format: 'esm',
+  splitting: true,
+  // These load native code or files of their own.
+  external: ['@temporalio/*', 'pino', 'pg-native', 'typescript'],
+  banner: {
+    js: "import { createRequire as requireAt } from 'node:module'\nconst require = requireAt(import.meta.url)",
+  },
+})
+// As CommonJS, which starts fastest. Every agent and every evaluation has one.
+await build({
+  ...common,
+  entryPoints: ['dist/activities/processes/supervisor.js'],
+  outfile: 'dist/bundle/supervisor.cjs',
+})
 
 const plugin = new Plugin({ root, type: 'core', ignoreManifest: true, errorOnManifestCreate: true })
 await plugin.load()

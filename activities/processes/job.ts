@@ -47,7 +47,7 @@ function watchFor<T>(folder: string, found: () => T | undefined): Promise<T> {
 export async function startJob(folder: string, spec: JobSpec): Promise<void> {
   if (hasStarted(folder)) return
   mkdirSync(controlFolder(folder), { recursive: true })
-  const supervisor = spawn(process.execPath, [shipped('dist/activities/processes/supervisor.js'), folder], {
+  const supervisor = spawn(process.execPath, [shipped('dist/bundle/supervisor.cjs'), folder], {
     cwd: '/',
     env: { PATH: process.env.PATH },
     detached: true,

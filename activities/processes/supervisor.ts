@@ -103,12 +103,17 @@ async function supervise(folder: string, spec: JobSpec): Promise<JobExit> {
   return { end, seconds, stdoutTail: stdout(), stderrTail: stderr(), scanned: scanner?.end() }
 }
 
-const [, , folder = ''] = process.argv
-// On stdin, because the environment holds secrets.
-const spec = (await json(process.stdin)) as JobSpec
-if (claim(folder)) {
-  // For some causes, such as a folder that has become a file, `spawn` throws instead of reporting.
-  const exit = await supervise(folder, spec).catch((error) => unstarted({ kind: 'unstartable', error: String(error) }))
-  writeRecord(jobFile(folder, 'exit.json'), exit)
+async function main(folder: string): Promise<void> {
+  // On stdin, because the environment holds secrets.
+  const spec = (await json(process.stdin)) as JobSpec
+  if (claim(folder)) {
+    // For some causes, such as a folder that has become a file, `spawn` throws instead of reporting.
+    const exit = await supervise(folder, spec).catch((error) =>
+      unstarted({ kind: 'unstartable', error: String(error) }),
+    )
+    writeRecord(jobFile(folder, 'exit.json'), exit)
+  }
+  process.exit()
 }
-process.exit()
+
+void main(process.argv[2] ?? '')
