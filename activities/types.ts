@@ -3,6 +3,6 @@ import type { createHostActivities, createLedgerActivities } from './index.ts'
 
 export type { Child } from './campaign/presentation.ts'
 export type { TrunkJob } from './referee/trunk.ts'
-export type { Pinned } from './runs/pin.ts'
+export type { Pinned, RunSummary } from './runs/pin.ts'
 export type LedgerActivities = ReturnType<typeof createLedgerActivities>
 export type HostActivities = ReturnType<typeof createHostActivities>

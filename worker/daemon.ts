@@ -17,6 +17,7 @@ import { openLedger } from './ledger.ts'
 import { Relay } from './relay.ts'
 import { registerSearchAttributes } from './search-attributes.ts'
 import { ensureTemporal, type TemporalEndpoint } from './stack/temporal.ts'
+import { reportStuckActivities } from './stuck-activities.ts'
 import { keepUp } from './upkeep.ts'
 
 const CONNECTIONS = 12
@@ -26,8 +27,9 @@ async function createWorkers(ctx: Context, client: Client, temporal: TemporalEnd
     connection: await NativeConnection.connect(temporal.connection),
     namespace: temporal.namespace,
     identity: `${process.pid}@${ctx.host}`,
-    maxHeartbeatThrottleInterval: '1s',
-  } as const
+    maxHeartbeatThrottleInterval: '1s' as const,
+    interceptors: { activity: [reportStuckActivities(ctx.db, client)] },
+  }
   return Promise.all([
     Worker.create({
       ...common,

@@ -1,4 +1,4 @@
-import type { Pinned } from '../activities/types.ts'
+import type { Pinned, RunSummary } from '../activities/types.ts'
 import { type Host, ledger } from './activities.ts'
 import { withAgent } from './agent.ts'
 import { type Alarm, listenForSignals } from './wake.ts'
@@ -18,7 +18,7 @@ async function score(host: Host, alarm: Alarm, { submissionId, candidateId }: Pi
 }
 
 /** One attempt at an idea. */
-export function run(runId: number, workerId: number): Promise<string> {
+export function run(runId: number, workerId: number): Promise<RunSummary> {
   const alarm = listenForSignals()
   return withAgent(workerId, async (host) => {
     for (const commit of await host('Pin its commits', (on) => on.pinCommits(runId))) await score(host, alarm, commit)

@@ -1,4 +1,4 @@
-import { type RunOutcome, runResult } from '../../core/ending.ts'
+import { runResult } from '../../core/ending.ts'
 import { addCandidate } from '../../db/candidates.ts'
 import { hasFinding } from '../../db/comments.ts'
 import type { Db } from '../../db/database.ts'
@@ -62,8 +62,20 @@ export async function pinCommits(ctx: Context, runId: number): Promise<Pinned[]>
   }))
 }
 
-/** Gives the run's status, which is still `running` while a commit lacks its verdict. */
-export async function closeRun({ db }: Context, runId: number): Promise<RunOutcome | 'queued' | 'running'> {
+/** What the Web UI shows as a run's result. */
+export interface RunSummary {
+  /** Still `running` while a commit lacks its verdict. */
+  readonly status: Run['status']
+  readonly verdicts: readonly string[]
+}
+
+export async function closeRun({ db }: Context, runId: number): Promise<RunSummary> {
   const { project_id } = await getRun(db, runId)
-  return withProjectLocked(db, project_id, async (tx) => (await closeRunIfJudged(tx, runId)).status)
+  const { status } = await withProjectLocked(db, project_id, (tx) => closeRunIfJudged(tx, runId))
+  const candidates = await db.selectFrom('candidates').selectAll().where('run_id', '=', runId).orderBy('id').execute()
+  // The reason for a crash quotes a log, which has no place in a history.
+  const verdicts = candidates.map(({ id, verdict, verdict_reason }) =>
+    `candidate ${id}: ${verdict}. ${verdict === 'crash' ? '' : (verdict_reason ?? '')}`.trim(),
+  )
+  return { status, verdicts }
 }

@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from 'node:fs'
+import { readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, expect, test } from 'vitest'
 import { listFolder, readText } from '../../activities/files.ts'
@@ -130,4 +130,20 @@ test('stop --kill ends the agents now, their runs do not count, and their commit
   expect(await outcomes(project)).toEqual(['failed false'])
   expect(await project.rows('ideas')).toMatchObject([{ status: 'ready' }])
   expect(project.headFile('points/a')).toBe('1')
+})
+
+test('a step that keeps failing is escalated, and goes through once its cause is mended', async () => {
+  const project = await pawl.project().init()
+  const lock = join(project.root, '.git/refs/pawl', project.name, 'head.lock')
+  writeFileSync(lock, '')
+  await project.idea('gain a 5')
+  await project.start()
+  const escalations = () => project.rows('comments', "kind = 'escalation'")
+  await expect.poll(escalations).toMatchObject([{ body: expect.stringContaining('head.lock') }])
+  expect((await project.rows('candidates'))[1].verdict).toBe('pending')
+
+  rmSync(lock)
+  await project.stopped()
+  expect(project.headFile('points/a')).toBe('5')
+  expect(await project.measurements()).toHaveLength(2)
 })
