@@ -46,12 +46,19 @@ function* problemsOf(name: string, role: RoleConfig, servers: readonly string[])
     yield `names the unknown MCP server "${server}".${didYouMean(server, servers)}\nDescribe it in [mcp.${server}].`
 }
 
+function* serverProblems(name: string, server: FileConfig['mcp'][string]): Generator<string> {
+  const hasHeaders = server.bearer_token_env !== undefined || Object.keys(server.headers_env).length > 0
+  if (!/^[\w-]+$/.test(name)) yield 'has an invalid name.\nUse letters, digits, "-" and "_".'
+  if ((server.url === undefined) === (server.command === undefined))
+    yield 'needs either a url or a command.\nGive exactly one.'
+  else if (server.url && server.env.length > 0)
+    yield 'has a url, so env would not reach it.\nUse headers_env or bearer_token_env.'
+  else if (server.command && hasHeaders) yield 'has a command, so it is sent no headers.\nName its variables in env.'
+}
+
 export function* roleProblems({ roles, mcp }: FileConfig): Generator<string> {
   for (const [name, role] of Object.entries(roles))
     for (const problem of problemsOf(name, role, Object.keys(mcp))) yield `roles.${name} ${problem}`
-  for (const [name, server] of Object.entries(mcp)) {
-    if (!/^[\w-]+$/.test(name)) yield `mcp.${name} has an invalid name.\nUse letters, digits, "-" and "_".`
-    if ((server.url === undefined) === (server.command === undefined))
-      yield `mcp.${name} needs either a url or a command.\nGive exactly one.`
-  }
+  for (const [name, server] of Object.entries(mcp))
+    for (const problem of serverProblems(name, server)) yield `mcp.${name} ${problem}`
 }

@@ -7,7 +7,7 @@ const trigger = z.strictObject({
 })
 
 const scout = z.strictObject({
-  interval: z.number().min(0).describe('Seconds between scout sweeps; 0 is off.'),
+  interval: z.number().min(0).default(0).describe('Seconds between scout sweeps; 0 is off.'),
   seeds: count.default(3).describe('The most seeds that one scout sweep files.'),
 })
 
