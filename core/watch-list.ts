@@ -1,13 +1,17 @@
 /** Sites where the first parts of a path name a repository or an account. */
 const DEPTHS: Readonly<Record<string, number>> = { 'github.com': 2, 'gitlab.com': 2, 'huggingface.co': 2, 'x.com': 1 }
 
+/** Pages of those sites that belong to nobody. */
+const UNOWNED = /^\/(i|papers|blog|search|topics)(\/|$)/
+
 /** The accounts and repositories that a text links to. A paper is neither: it will not post again. */
 export function sourcesIn(text: string): string[] {
   const links = text.toLowerCase().matchAll(/(?<![\w.-])(?:www\.)?([a-z]+\.com?)((?:\/[\w.-]*[\w-])+)/g)
   const sources = [...links].flatMap(([, site = '', path = '']) => {
     const host = site === 'twitter.com' ? 'x.com' : site
     const depth = DEPTHS[host]
-    return depth ? [host, ...path.split('/').slice(1, depth + 1)].join('/').replace(/\.git$/, '') : []
+    if (!depth || UNOWNED.test(path)) return []
+    return [host, ...path.split('/').slice(1, depth + 1)].join('/').replace(/\.git$/, '')
   })
   return [...new Set(sources)]
 }

@@ -1,4 +1,5 @@
 import { type Role, runSlots, type SweepRole, sweepRoles } from '../config/roles.ts'
+import { SECOND } from './backoff.ts'
 import { freeHarness, type Seats, take, working } from './seats.ts'
 import type { CampaignState } from './state.ts'
 import { ticksOf } from './timetable.ts'
@@ -20,7 +21,7 @@ export function planSweeps(
   state: CampaignState,
   supply: Supply,
   start: Seats,
-): { launches: SweepLaunch[]; againAt: number[] } {
+): { launches: SweepLaunch[]; againAt: number[]; seats: Seats } {
   const launches: SweepLaunch[] = []
   const againAt: number[] = []
   let seats = start
@@ -51,7 +52,10 @@ export function planSweeps(
     seats = take(seats, role, harness)
     if (fired.batch.mode === 'incidents') incidents = 0
   }
-  return { launches, againAt }
+  // A trigger that had to stand back gets its turn soon if its role has another seat: a claim wakes nobody.
+  if (launches.some(({ role }) => role.triggers.length > 0 && freeHarness(seats, role)))
+    againAt.push(seats.now + SECOND)
+  return { launches, againAt, seats }
 }
 
 /** Whether an idea could still come without a person, when nothing is running. */
@@ -64,7 +68,11 @@ export function couldAddIdeas(roles: readonly Role[], { sweeps }: Pick<CampaignS
     const history = sweeps.get(role.name)
     // The watchdog is on by default, and must not alone keep a campaign spending that research has given up on.
     if (!history || (gaveUp && role.name === 'watchdog')) return false
-    const willStart = ticksOf(role, history).length > 0 || has(role, 'sql') || (has(role, 'low_water') && !gaveUp)
+    const willStart =
+      ticksOf(role, history).length > 0 ||
+      has(role, 'sql') ||
+      (has(role, 'low_water') && !gaveUp) ||
+      (has(role, 'seed') && history.newSeeds > 0)
     return willStart && (role.files === 'ideas' || (role.files === 'seeds' && seedsGrow))
   })
 }

@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest'
+import { troubleWith } from '../../core/campaign/harness-health.ts'
+import { ended, NOW } from './campaign-fixtures.ts'
+
+/** Newest first, `gap` milliseconds apart. */
+const endings = (names, gap = 1) => names.split(' ').map((ending, index) => ended(ending, NOW - index * gap))
+
+test.each([
+  ['provider', 'provider'],
+  ['cancelled provider', 'provider'],
+  ['finished provider', undefined],
+  ['stillborn stillborn', undefined],
+  ['stillborn unprepared lost', 'start'],
+  ['stillborn stillborn failed stillborn', undefined],
+  ['failed timed_out failed', undefined],
+])('after %s, newest first, the trouble is %s', (names, kind) => {
+  expect(troubleWith('claude', 'worker', endings(names))?.kind).toBe(kind)
+})
+
+test('a provider troubles every role, deaths only their own, and neither another harness', () => {
+  expect(troubleWith('claude', 'research', endings('provider'))).toMatchObject({
+    harness: 'claude',
+    error: 'It broke.',
+  })
+  expect(troubleWith('claude', 'research', endings('stillborn stillborn stillborn'))).toBeUndefined()
+  expect(troubleWith('codex', 'worker', endings('provider'))).toBeUndefined()
+})
+
+test.each([
+  [4, 1, 30],
+  [2, 60_000, 60],
+  [3, 60_000, 120],
+  [20, 60_000, 900],
+])('%i faults, %i ms apart, pause it for %i s', (faults, gap, seconds) => {
+  const { until } = troubleWith('claude', 'worker', endings(Array(faults).fill('provider').join(' '), gap))
+  expect(until - NOW).toBe(seconds * 1000)
+})
