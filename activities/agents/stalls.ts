@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process'
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { hasStalled, nextSample, type Sample } from '../../core/campaign/stall.ts'
@@ -7,18 +6,7 @@ import { raiseStall } from '../../db/incidents.ts'
 import type { Worker } from '../../db/tables.ts'
 import { actorOf } from '../../db/workers.ts'
 import { descendantsOf } from '../processes/descendants.ts'
-
-/** `ps` prints `[[days-]hours:]minutes:seconds`. */
-function cpuSeconds(pids: readonly number[]): number {
-  const { stdout } = spawnSync('ps', ['-o', 'time=', '-p', pids.join(',')], { encoding: 'utf8' })
-  const parts = (stdout ?? '').split('\n').flatMap((time) =>
-    time
-      .split(/[-:]/)
-      .reverse()
-      .map((part, index) => Number(part) * ([1, 60, 3600, 86_400][index] ?? 0)),
-  )
-  return parts.reduce((sum, seconds) => sum + seconds, 0)
-}
+import { cpuSeconds } from './cpu-time.ts'
 
 async function lastWord(db: Db, worker: Worker): Promise<number> {
   const comments = db.selectFrom('comments').select((eb) => eb.fn.max('created_at').as('at'))
@@ -28,13 +16,13 @@ async function lastWord(db: Db, worker: Worker): Promise<number> {
 }
 
 /** Gives a function to call about once a minute. It raises an incident for a run that is busy and says nothing. */
-export function stallWatch(db: Db, host: string): (now: number) => Promise<void> {
+export function stallWatch(db: Db, host: string, busyShare?: number): (now: number) => Promise<void> {
   let samples: ReadonlyMap<number, Sample> = new Map()
   return async (now) => {
     const running = db.selectFrom('workers').selectAll().where('ended_at', 'is', null).where('state', '=', 'running')
     const next = new Map<number, Sample>()
     for (const worker of await running.where('host', '=', host).where('run_id', 'is not', null).execute()) {
-      const sample = nextSample(samples.get(worker.id), now, cpuSeconds(descendantsOf(worker.log_dir ?? '')))
+      const sample = nextSample(samples.get(worker.id), now, cpuSeconds(descendantsOf(worker.log_dir ?? '')), busyShare)
       next.set(worker.id, sample)
       if (hasStalled(sample, await lastWord(db, worker)))
         await raiseStall(db, worker, 'Its processes have been busy for an hour, without a commit or a comment.')

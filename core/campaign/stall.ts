@@ -11,9 +11,14 @@ export interface Sample {
 /** Of one core. A harness that only waits for its model stays well under this. */
 const BUSY_SHARE = 0.05
 
-export function nextSample(last: Sample | undefined, at: number, cpuSeconds: number): Sample {
+export function nextSample(
+  last: Sample | undefined,
+  at: number,
+  cpuSeconds: number,
+  busyShare: number = BUSY_SHARE,
+): Sample {
   // The sum falls when a busy process ends, which is no sign of rest.
-  const busy = last && Math.abs(cpuSeconds - last.cpuSeconds) * 1000 >= (at - last.at) * BUSY_SHARE
+  const busy = last && Math.abs(cpuSeconds - last.cpuSeconds) * 1000 >= (at - last.at) * busyShare
   return { at, cpuSeconds, busySince: busy ? last.busySince : at }
 }
 

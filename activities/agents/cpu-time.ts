@@ -1,0 +1,35 @@
+import { spawnSync } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+
+const TICKS_A_SECOND = 100
+
+function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, each) => total + each, 0)
+}
+
+function fromProc(pid: number): number {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1')
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+    // utime, stime, cutime and cstime.
+    return sum(fields.slice(11, 15).map(Number)) / TICKS_A_SECOND
+  } catch {
+    return 0
+  }
+}
+
+/** `ps` prints `[[days-]hours:]minutes:seconds`. */
+function fromPs(pids: readonly number[]): number[] {
+  const { stdout } = spawnSync('/bin/ps', ['-S', '-o', 'time=', '-p', pids.join(',')], { encoding: 'utf8' })
+  return (stdout ?? '').split('\n').flatMap((time) =>
+    time
+      .split(/[-:]/)
+      .reverse()
+      .map((part, index) => Number(part) * ([1, 60, 3600, 86_400][index] ?? 0)),
+  )
+}
+
+/** With the time of their ended children, or a loop over short commands would look idle. */
+export function cpuSeconds(pids: readonly number[]): number {
+  return sum(process.platform === 'linux' ? pids.map(fromProc) : fromPs(pids))
+}
