@@ -3,8 +3,10 @@ import type { Db } from './database.ts'
 import type { Comment, Idea, Technique } from './tables.ts'
 
 export interface IdeaOutcome extends Pick<Idea, 'id' | 'title' | 'family' | 'status'> {
-  /** Of its best candidate, or else the error of its last run. */
+  /** Its best candidate. */
+  readonly candidate: number | null
   readonly verdict: string | null
+  /** The verdict's, or else why it was rejected, or else the error of its last run. */
   readonly reason: string | null
 }
 
@@ -16,13 +18,15 @@ export async function ideaOutcomes(
   only: 'tried' | 'all',
 ): Promise<IdeaOutcome[]> {
   const { rows } = await sql<IdeaOutcome>`
-    SELECT ideas.id, title, family, status, best.verdict, coalesce(best.verdict_reason,
+    SELECT ideas.id, title, family, status, candidate, best.verdict, coalesce(best.verdict_reason,
+      (SELECT body FROM comments WHERE ideas.status = 'rejected' AND target_kind = 'idea' AND target_id = ideas.id
+        ORDER BY kind = 'decision' DESC, id DESC LIMIT 1),
       (SELECT error FROM runs WHERE idea_id = ideas.id ORDER BY id DESC LIMIT 1)) AS reason
     FROM (
       SELECT * FROM ideas WHERE project_id = ${projectId} AND (${only === 'all'} OR status IN ('done', 'parked'))
       ORDER BY id DESC LIMIT ${limit}) AS ideas
     LEFT JOIN LATERAL (
-      SELECT verdict, verdict_reason FROM runs JOIN candidates ON run_id = runs.id
+      SELECT candidates.id AS candidate, verdict, verdict_reason FROM runs JOIN candidates ON run_id = runs.id
       WHERE idea_id = ideas.id AND verdict <> 'pending'
       ORDER BY array_position(ARRAY['keep', 'interesting', 'discard', 'crash'], verdict), candidates.id DESC LIMIT 1
     ) AS best ON true

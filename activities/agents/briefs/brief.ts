@@ -1,6 +1,7 @@
 import { BRIEF_FILE, WORKSPACE } from '../../../core/config/schema.ts'
 import { duration } from '../../../core/text.ts'
 import type { Db } from '../../../db/database.ts'
+import type { Worker } from '../../../db/tables.ts'
 import { actorOf } from '../../../db/workers.ts'
 import type { Assignment } from '../assignment.ts'
 import { data, paragraphs, prompt, section } from './markdown.ts'
@@ -12,6 +13,12 @@ function opening({ project, role, worker }: Assignment): string | undefined {
   if (role.kind === 'sweeps' && worker.mode === 'scout') return prompt('scout', { seeds: role.scout.seeds })
   if ('file' in role.prompt) return project.survey.texts[role.prompt.file]
   return prompt(role.prompt.builtIn, role.kind === 'sweeps' ? { max_ideas: role.maxIdeas } : {})
+}
+
+/** A person's reason is an instruction. Another agent's is not. */
+function reasonOf({ reason, requested_by }: Worker): string {
+  if (!reason) return 'On request.'
+  return requested_by.includes('#') ? paragraphs('Another agent asked for you:', data([reason])) : reason
 }
 
 export async function writeBrief(db: Db, assignment: Assignment): Promise<string> {
@@ -27,11 +34,12 @@ export async function writeBrief(db: Db, assignment: Assignment): Promise<string
     await lessonsSection(db, assignment),
     opening(assignment),
     section(`The project: ${project.name}`, texts[BRIEF_FILE], ...addenda.map((file) => file && texts[file])),
+    section('Why you were started', reasonOf(worker)),
     run ? await runSections(db, assignment, run) : await sweepSections(db, assignment),
-    section('The ledger', prompt('procedures'), role.writes ?? prompt(`sections/files-${worker.files}`)),
+    section('The ledger', prompt('procedures')),
     section('Remember past campaigns', prompt('remember')),
+    section('What you may write', role.writes, prompt('sections/comments'), prompt(`sections/files-${worker.files}`)),
     section('Your terms', terms, agentLinks.includes(WORKSPACE) && prompt('sections/workspace')),
-    section('Why you were started', data([worker.reason ?? 'On request.'])),
   )
   return `${brief}\n`
 }

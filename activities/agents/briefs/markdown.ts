@@ -12,8 +12,13 @@ export function section(title: string, ...content: readonly (string | false | nu
   return body && `## ${title}\n\n${body}`
 }
 
+/** A section inside another. */
+export function part(...args: Parameters<typeof section>): string {
+  return section(...args).replace(/^#/, '##')
+}
+
 export function paragraphs(...content: readonly (string | false | null | undefined)[]): string {
-  return content.flatMap((part) => (part || '').trim() || []).join('\n\n')
+  return content.flatMap((text) => (text || '').trim() || []).join('\n\n')
 }
 
 /** Lines that agents wrote, marked as data. */
