@@ -15,11 +15,13 @@ export function queryLogin(databaseUrl: string, { id, query_password }: Installa
   return withLogin(databaseUrl, `pawl_${id}_query`, query_password)
 }
 
-function faultOf(error: pg.DatabaseError, sql: string, offset: number): QueryResult {
+function faultOf(error: pg.DatabaseError, { text }: UserQuery, sql: string, offset: number): QueryResult {
   if (error.code === '57014')
     return { kind: 'timed_out', at: undefined, cause: `it took more than ${TIME_LIMIT_SECONDS} s` }
   // Postgres counts code points, from 1.
   const at = error.position ? [...sql].slice(0, Number(error.position) - 1).join('').length - offset : undefined
+  // Past its end, Postgres would name a bracket that Pawl put there.
+  if (at !== undefined && at >= text.length) return { kind: 'invalid', at, cause: 'it ends before it is complete' }
   const invalid = at !== undefined || /^(42|25|0A|08P01)/.test(error.code ?? '')
   const hint = error.hint ? `. ${error.hint.replace(/\.$/, '')}` : ''
   return { kind: invalid ? 'invalid' : 'failed', at, cause: messageOf(error) + hint }
@@ -41,7 +43,7 @@ export async function runUserQuery(
   } catch (error) {
     // A lost connection or a shutdown is not the query's fault.
     if (!(error as pg.DatabaseError).severity || /^57P/.test((error as pg.DatabaseError).code ?? '')) throw error
-    return faultOf(error as pg.DatabaseError, sql, offset)
+    return faultOf(error as pg.DatabaseError, query, sql, offset)
   } finally {
     await client.end()
   }

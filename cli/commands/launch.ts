@@ -1,10 +1,17 @@
 import { Flags } from '@oclif/core'
+import type { Project } from '../../db/tables.ts'
 import { actorOf } from '../../db/workers.ts'
 import { isAgent } from '../../worker/ledger.ts'
 import { jsonFlag, longText, projectFlag, textArg, withProjectFirst } from '../arguments.ts'
 import { PawlCommand } from '../command.ts'
 import { print, printJson } from '../print/output.ts'
 import { chooseProject } from '../project.ts'
+
+function delayIn({ name, status, stop_cause, stopped_at }: Project): string {
+  if (stop_cause && !stopped_at) return ` But ${name} is stopping, which cancels the request.`
+  if (status === 'active') return ''
+  return ` ${name} is ${status}, so it waits for \`pawl ${status === 'paused' ? 'resume' : 'run'}\`.`
+}
 
 export default class Launch extends PawlCommand {
   static override summary = 'Ask for one more agent of a sweeping role.'
@@ -32,12 +39,8 @@ export default class Launch extends PawlCommand {
       .insertInto('workers')
       .values({ ...request, state: 'requested', mode: scout ? 'scout' : 'routine' })
     const worker = await insert.returningAll().executeTakeFirstOrThrow()
-    const active = project.status === 'active'
-    if (active && !isAgent()) await this.session.daemon()
+    if (project.status === 'active' && !isAgent()) await this.session.daemon()
     if (json) printJson(worker)
-    else
-      print(
-        `Asked for ${actorOf(worker)}.${active ? '' : ` ${project.name} is ${project.status}, so it waits for \`pawl run\`.`}`,
-      )
+    else print(`Asked for ${actorOf(worker)}.${delayIn(project)}`)
   }
 }

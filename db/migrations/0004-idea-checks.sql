@@ -46,9 +46,18 @@ END $$;
 CREATE TRIGGER check_idea_link BEFORE INSERT ON idea_links FOR EACH ROW EXECUTE FUNCTION check_idea_link();
 
 CREATE FUNCTION complete_comment() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  target_project integer;
 BEGIN
   IF NEW.target_kind = 'project' THEN
     NEW.target_id := NEW.project_id;
+  ELSIF NEW.target_kind IN ('idea', 'run', 'candidate', 'worker') THEN
+    -- Readers find comments by their target, so one on another project's row would be a write to that project.
+    EXECUTE format('SELECT project_id FROM public.%I WHERE id = $1', NEW.target_kind || 's')
+      INTO target_project USING NEW.target_id;
+    IF target_project IS NULL OR target_project <> NEW.project_id THEN
+      RAISE 'The project has no % %. Comment on one of its own.', NEW.target_kind, NEW.target_id;
+    END IF;
   END IF;
   -- An escalation that missed the inbox would reach nobody.
   IF NEW.kind = 'escalation' THEN
