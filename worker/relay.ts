@@ -15,6 +15,11 @@ import { deliver, type Message } from './deliver.ts'
 const COALESCE_MS = 5
 const RETRY_MS = 1000
 
+/** Anyone can send a notice. Postgres would refuse a larger id on every try. */
+function isId(id: number): boolean {
+  return id >= 0 && id < 2 ** 31
+}
+
 /** Turns the ledger's notices into signals. Each workflow has at most one on its way, and one waiting. */
 export class Relay {
   /** True for a message that was asked for again after its delivery began. */
@@ -57,6 +62,7 @@ export class Relay {
   }
 
   private relay({ project, kind, run }: Notice): void {
+    if (!isId(project)) return
     for (const to of recipientsOf(kind, run !== null))
       this.send({ to, projectId: project, runId: to === 'run' ? run : null })
   }
