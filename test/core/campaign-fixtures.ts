@@ -78,6 +78,7 @@ export function stateOf(keys, { ideas = [], progress, seats, histories = {}, ...
     unscoredKeeps: 0,
     runsBeingScored: 0,
     unsettledSubmissions: 0,
+    audited: true,
     reviewed: false,
     ...fields,
   }

@@ -116,10 +116,11 @@ describe('at the stop', () => {
   const TARGET = { stop: { target: 1, max_tokens: 10 } }
   const facts = (more) => ({ ideas: ideas(3), ...more, progress: { runs: 1, ...more?.progress } })
 
-  test('agents end, then verdicts come, then the watchdog reports, once', () => {
+  test('agents end, then come the verdicts and the audit, then the watchdog reports, once', () => {
     const waiting = { runs: [], sweeps: [], finished: false, stop: { cause: 'target' } }
     expect(plan(TARGET, facts({ seats: { taken: [seat('worker')] } }))).toMatchObject(waiting)
     expect(plan(TARGET, facts({ progress: { openRuns: 1 } }))).toMatchObject(waiting)
+    expect(plan(TARGET, facts({ audited: false }))).toMatchObject({ ...waiting, audit: true })
     expect(sweeps(plan(TARGET, facts()))).toEqual(['watchdog closing'])
     expect(plan(TARGET, facts({ reviewed: true }))).toMatchObject({ sweeps: [], finished: true })
   })

@@ -123,7 +123,10 @@ describe('the brief', () => {
     for (const next of [
       () => {},
       () => project.add('workers', { kind: 'watchdog' }),
-      () => beginStop(pawl.db(), project.id, { cause: 'requested', reason: 'A person stopped it.' }),
+      async () => {
+        await project.audit()
+        await beginStop(pawl.db(), project.id, { cause: 'requested', reason: 'A person stopped it.' })
+      },
     ]) {
       await next()
       const [agent] = await project.turn()
@@ -134,7 +137,7 @@ describe('the brief', () => {
     expect(briefs.map((brief) => jobs.filter((job) => brief.includes(job)))).toEqual(jobs.map((job) => [job]))
     for (const brief of briefs) expectBrief(brief, ['Change no code and no row', 'max_runs 50'])
     expect(briefs[0]).toMatch(/failed: worker#\d+ on claude, run \d+\. It ran out of memory/)
-    expect(briefs[2]).toContain('A person stopped it.')
+    expectAll(briefs[2], ['A person stopped it.', 'FROM audits'])
   })
 
   test('of a user’s role opens with its prompt, and has its permissions, an overview and the pack', async () => {

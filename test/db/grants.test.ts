@@ -68,6 +68,7 @@ const WRITES = [
   [NOBODY, "INSERT INTO submissions (project_id, kind, candidate_id, stage) VALUES ($own, 'ruling', 1, 'trunk')"],
   [NOBODY, 'INSERT INTO heads (project_id, candidate_id) VALUES ($own, 1)'],
   [NOBODY, "INSERT INTO events (project_id, kind, actor, target_kind, target_id) VALUES ($own, '', '', '', 1)"],
+  [NOBODY, "UPDATE evaluators SET suite = 'main'"],
   [NOBODY, "UPDATE projects SET config = '{}'"],
   [NOBODY, "UPDATE installation SET seed_salt = ''"],
   [NOBODY, 'CREATE TABLE notes (body text)'],
@@ -171,6 +172,19 @@ test('an agent reads the record of all projects, but neither units nor secrets',
     expect((await client.query(`SELECT FROM ${table} WHERE project_id = ${ids.other}`)).rowCount).toBeGreaterThan(0)
   for (const table of ['measurement_units', 'installation', 'registrations', 'pg_authid'])
     await expect(client.query(`SELECT FROM ${table}`)).rejects.toThrow('permission denied')
+})
+
+test('an agent sees nothing of the holdout', async () => {
+  const { url, own } = await scene('worker')
+  const { id } = await own.add('evaluators', { key: 'holdout', definition: {}, suite: 'holdout' })
+  await pawl.sql(
+    "UPDATE measurements SET suite = 'holdout', evaluator_id = $1 WHERE candidate_id = $2",
+    id,
+    own.baseline.id,
+  )
+  const client = await connect(url)
+  for (const table of ['measurements', 'evaluators'])
+    expect((await client.query(`SELECT DISTINCT suite FROM ${table}`)).rows).toEqual([{ suite: 'main' }])
 })
 
 test('neither SET ROLE nor a variable changes who an agent is', async () => {
