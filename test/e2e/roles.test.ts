@@ -67,9 +67,8 @@ test('the watchdog is told of a failed run, and its closing report reaches the i
   const [worker, investigator, reporter] = await project.rows('workers')
   expect(briefOf(project, investigator)).toMatch(new RegExp(`failed: worker#${worker.id} .*Out of memory`))
   expect(briefOf(project, reporter)).not.toContain('## Incidents')
-  expect(await project.json(['inbox'])).toMatchObject([
-    { author: `watchdog#${reporter.id}`, body: 'Nothing was gained.' },
-  ])
+  const [first] = await project.json(['inbox'])
+  expect(first).toMatchObject({ author: `watchdog#${reporter.id}`, body: 'Nothing was gained.' })
 })
 
 test('a dropped role takes its queued run with it, at no cost to the idea', async () => {

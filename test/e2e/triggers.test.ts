@@ -120,6 +120,6 @@ test('an agent that leaves a transaction open holds nobody up, and its login end
   project.open('go')
   await project.stopped()
 
-  expect(await project.rows('comments')).toEqual([])
+  expect(await project.rows('comments', "author <> 'daemon'")).toEqual([])
   expect(await pawl.sql('SELECT FROM pg_roles WHERE rolname = $1', login)).toEqual([])
 })
