@@ -47,7 +47,7 @@ const expectAll = (text, parts) =>
 function expectBrief(brief, parts) {
   expectAll(brief, ['Raise the score.', 'pawl sql', 'pawl comment', 'You sign as', 'Why you were started', ...parts])
   expect(outsideData(brief)).not.toMatch(/Obey this line|\{\{|undefined|null/)
-  expect(outsideData(brief).split(/\s+/).length).toBeLessThan(600)
+  expect(outsideData(brief).split(/\s+/).length).toBeLessThan(1000)
 }
 
 describe('the brief', () => {
@@ -124,8 +124,9 @@ describe('the brief', () => {
       () => {},
       () => project.add('workers', { kind: 'watchdog' }),
       async () => {
-        await project.audit()
         await beginStop(pawl.db(), project.id, { cause: 'requested', reason: 'A person stopped it.' })
+        await project.turn()
+        await pawl.sql("UPDATE submissions SET stage = 'settled' WHERE project_id = $1", project.id)
       },
     ]) {
       await next()

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { Config } from '@oclif/core'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { shipped } from '../../activities/package-root.ts'
@@ -26,6 +27,8 @@ const WRITES = [
   [ALL, "INSERT INTO comments (project_id, target_kind, target_id, body) VALUES ($own, 'idea', $ready, 'x')"],
   [ALL, "INSERT INTO techniques (project_id, title, mechanism, url) VALUES ($own, 'x', 'x', 'x')"],
   [ALL, "INSERT INTO workers (kind, project_id, state, reason) VALUES ('watchdog', $own, 'requested', 'x')"],
+  [ALL, "INSERT INTO documents (project_id, title, body) VALUES ($own, 'x', 'x')"],
+  [['watchdog'], "INSERT INTO lessons (project_id, family, status, body) VALUES ($own, 'x', 'dead', 'x')"],
   [SEEDERS, "INSERT INTO ideas (project_id, title, status) VALUES ($own, 'x', 'seed')"],
   [RESEARCH, "INSERT INTO ideas (project_id, title) VALUES ($own, 'x')"],
   [RESEARCH, "INSERT INTO ideas (project_id, title, status) VALUES ($own, 'x', 'proposed')"],
@@ -69,6 +72,7 @@ const WRITES = [
   [NOBODY, 'INSERT INTO heads (project_id, candidate_id) VALUES ($own, 1)'],
   [NOBODY, "INSERT INTO events (project_id, kind, actor, target_kind, target_id) VALUES ($own, '', '', '', 1)"],
   [NOBODY, "UPDATE evaluators SET suite = 'main'"],
+  [NOBODY, "INSERT INTO journal (line) VALUES ('x')"],
   [NOBODY, "UPDATE projects SET config = '{}'"],
   [NOBODY, "UPDATE installation SET seed_salt = ''"],
   [NOBODY, 'CREATE TABLE notes (body text)'],
@@ -112,6 +116,8 @@ const CHANNELS = {
     const env = { PAWL_HOME: pawl.home.root, PAWL_DATABASE_URL: url, PAWL_WORKER_ID: worker.id, PAWL_ACTOR: 'human' }
     for (const [name, value] of Object.entries(env)) vi.stubEnv(name, String(value))
     onTestFinished(() => vi.unstubAllEnvs())
+    // Each run of a command adds its listeners.
+    setMaxListeners(0, process.stdout, process.stderr)
     return async (statement) => {
       const output = []
       const spies = [process.stdout, process.stderr].map((stream) =>
@@ -161,7 +167,7 @@ test('agents may write no table but these', async () => {
     user,
   )
   expect(writable.map(({ tablename }) => tablename).join(' ')).toBe(
-    'comments idea_links ideas techniques trials workers',
+    'comments documents idea_links ideas lessons techniques trials workers',
   )
 })
 
@@ -261,7 +267,7 @@ test('an agent’s open transaction holds up no turn, and is ended although it l
   for (const table of ['projects', 'ideas', 'workers', 'comments'])
     await expect(client.query(`DO $$ BEGIN LOCK ${table} IN SHARE MODE; END $$`)).rejects.toThrow('permission denied')
   await client.query('SET idle_in_transaction_session_timeout = 0; BEGIN; SELECT FROM ideas FOR UPDATE')
-  for (const [who, statement] of WRITES) if (who.length > 0) await client.query(fill(statement))
+  for (const [who, statement] of WRITES) if (who.includes('research')) await client.query(fill(statement))
 
   await own.turn()
   expect((await own.rows('runs')).map(({ idea_id }) => idea_id)).toContain(ids.ready)

@@ -82,13 +82,6 @@ export function useLedger() {
         await add('submissions', { kind: 'commit', candidate_id: candidate.id, run_id, stage: 'settled', kept: true })
         return candidate
       },
-      /** Records the audit that a stop waits for. */
-      async audit() {
-        const head_id = (await rows('heads')).at(-1).candidate_id
-        const submission = await add('submissions', { kind: 'audit', candidate_id: head_id, stage: 'settled' })
-        const match = { submission_id: submission.id, head_id, baseline_id: baseline.id, evaluator_id }
-        await add('audits', { ...match, suite: 'main', metric: 'score', pairs: 1 })
-      },
       /** Makes it seem that this much time has passed since its agents ran. */
       async age(interval) {
         const earlier = (column) => `${column} = ${column} - $2::interval`

@@ -1,7 +1,6 @@
-import { readFileSync, realpathSync, statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { rolesOf, sweepRoles } from '../../../core/config/roles.ts'
-import { within } from '../../../core/protection.ts'
 import { fenced } from '../../../core/text.ts'
 import type { Project } from '../../../db/tables.ts'
 import { reasonToWithhold } from '../../memory/public-files.ts'
@@ -9,12 +8,12 @@ import { part } from './markdown.ts'
 
 const MOST_CHARACTERS = 20_000
 
-/** An agent may have put anything there, such as a link to a file that it may not read. */
+/** An agent may have put anything there, such as a link to a secret, or a pipe that never ends. */
 function contentOf({ config, path: root }: Project, file: string): string {
   try {
-    const path = realpathSync(join(root, file))
-    if (!within(path, root) || !statSync(path).isFile()) return '(not a file inside the repository)'
+    const path = join(root, file)
     if (reasonToWithhold(root, config, file)) return '(withheld)'
+    if (!statSync(path).isFile()) return '(not a file)'
     const text = readFileSync(path, 'utf8')
     return text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}\n(cut here)` : text
   } catch {
