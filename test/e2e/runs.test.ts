@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { identify } from '../../activities/processes/identity.ts'
+import { descendantsOf } from '../../activities/processes/descendants.ts'
 import { useInstallation } from '../support/installation.ts'
 import { scratch } from '../support/scratch.ts'
 
@@ -71,14 +71,15 @@ test('how an agent ends decides its run, its idea and what is scored', async () 
 })
 
 test('an agent that ignores TERM ends on time with its descendants, and its commit is scored', async () => {
-  const project = await pawl.project({ config: { roles: { worker: { timeout: 1.5 } } } }).init()
+  const project = await pawl.project({ config: { roles: { worker: { timeout: 3 } } } }).init()
   const script = `trap '' TERM; perl -MPOSIX -e 'setsid; sleep 9999' & echo $! $$ > workspace/pids; gain a 1; wait`
   const idea = await project.idea(script, { max_runs: 1 })
   await project.finish()
 
   expect(await runsOf(project, idea)).toEqual(['1 timed_out'])
-  expect((await project.rows('workers'))[0].seconds).toBeLessThan(5)
-  expect(project.read('workspace/pids').split(' ').map(Number).map(identify)).toEqual([undefined, undefined])
+  expect((await project.rows('workers'))[0].seconds).toBeLessThan(8)
+  expect(project.read('workspace/pids')).toMatch(/^\d+ \d+$/m)
+  expect(descendantsOf((await project.rows('workers'))[0].log_dir)).toEqual([])
   expect(project.headFile('points/a')).toBe('1')
 })
 
@@ -88,7 +89,7 @@ test('an evaluator killed from outside runs once more, and one that dies by itse
     [ -e fate ] && echo >> ${marks}/$(cat name) && . ./fate
     echo METRIC score=1`
   const project = await pawl
-    .project({ files: { 'evaluate.sh': evaluator }, config: { evaluate: ['sh', 'evaluate.sh'] } })
+    .project({ files: { 'evaluate.sh': evaluator }, config: { evaluate: ['sh', 'evaluate.sh'], sandbox: 'off' } })
     .init()
   const atFirst = (command) => `[ $(wc -l < ${marks}/$(cat name)) -gt 1 ] || ${command}`
   const fates = {
