@@ -5,8 +5,12 @@ import { print, printJson, table } from './print/output.ts'
 import { impliedProject } from './project.ts'
 
 /** Outside any project, the inbox is that of them all. */
-export async function inboxOf(db: Db, name: string | undefined): Promise<() => Promise<Message[]>> {
-  const project = await impliedProject(db, name)
+export async function inboxOf(
+  db: Db,
+  name: string | undefined,
+  all: boolean = false,
+): Promise<() => Promise<Message[]>> {
+  const project = all ? undefined : await impliedProject(db, name)
   return () => unreadMessages(db, project?.id)
 }
 

@@ -1,4 +1,13 @@
-import { appendFileSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  appendFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { execaSync } from 'execa'
 import { expect, test } from 'vitest'
@@ -136,8 +145,10 @@ test('a submodule is refused with the cure until it is checked out, and then it 
 
 test('LFS files are in the worktrees, or without git-lfs are refused with the cure', async () => {
   const project = pawl.project({ files: { '.gitattributes': 'points/large filter=lfs -text\n' } })
-  if (!which.sync('git-lfs', { path: pawl.env.PATH, nothrow: true }))
-    return expect((await project.attempt(['init'])).stderr).toContain('Install git-lfs')
+  const onlyGit = scratch()
+  symlinkSync(which.sync('git'), join(onlyGit, 'git'))
+  expect((await project.attempt(['init'], { env: { PATH: onlyGit } })).stderr).toContain('Install git-lfs')
+
   project.git('lfs', 'install', '--local')
   project.write({ 'points/large': '10\n' })
   project.git('add', '--all')

@@ -1,4 +1,4 @@
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { execa } from 'execa'
 import { CompiledQuery } from 'kysely'
 import { afterAll, onTestFailed } from 'vitest'
@@ -11,6 +11,7 @@ import { runningPostgres } from '../../worker/stack/postgres.ts'
 import { findPostgres, findTemporal } from '../../worker/stack/programs.ts'
 import { createProject } from './project.ts'
 import { scratch } from './scratch.ts'
+import { TEST_PATH } from './tools.ts'
 
 const programs = { PAWL_POSTGRES_BIN: (await findPostgres()).bin, PAWL_TEMPORAL_BIN: (await findTemporal()).file }
 
@@ -21,7 +22,7 @@ const programs = { PAWL_POSTGRES_BIN: (await findPostgres()).bin, PAWL_TEMPORAL_
 export function useInstallation() {
   const folder = scratch()
   const home = homeAt(join(folder, 'home'))
-  const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, HOME: scratch(), PAWL_HOME: home.root, ...programs }
+  const env = { PATH: TEST_PATH, HOME: scratch(), PAWL_HOME: home.root, ...programs }
   let db: Db | undefined
 
   /** Resolves whatever the exit status. It is an execa subprocess, so it can also be killed or streamed. */

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
 import { stringify } from 'smol-toml'
 import which from 'which'
+import { TEST_PATH } from './tools.ts'
 
 // Vitest's global set-up imports this file, so it must not import vitest.
 
@@ -63,7 +64,7 @@ export function realCliEnvironment(url, home) {
   const folders = [join(PACKAGE, 'node_modules', '.bin'), dirname(process.execPath), dirname(which.sync('git'))]
   return {
     HOME: home,
-    PATH: [...new Set([...folders, '/usr/bin', '/bin'])].join(':'),
+    PATH: [...new Set([...folders, ...TEST_PATH.split(':')])].join(':'),
     SHELL: '/bin/bash',
     SCRIPTED_KEY: DUMMY_KEY,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',

@@ -1,5 +1,4 @@
 import { Flags } from '@oclif/core'
-import { unreadMessages } from '../../../db/inbox.ts'
 import { jsonFlag, optionalArg, projectFlag } from '../../arguments.ts'
 import { PawlCommand } from '../../command.ts'
 import { inboxOf, printInbox } from '../../inbox.ts'
@@ -13,8 +12,7 @@ export default class Inbox extends PawlCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Inbox)
-    const db = await this.session.db()
-    const unread = flags.all ? unreadMessages(db) : (await inboxOf(db, args.project ?? flags.project))()
-    printInbox(await unread, flags.json)
+    const unread = await inboxOf(await this.session.db(), args.project ?? flags.project, flags.all)
+    printInbox(await unread(), flags.json)
   }
 }

@@ -14,13 +14,14 @@ export default class InboxWait extends PawlCommand {
       min: 0,
       helpValue: 'SECONDS',
     }),
+    all: Flags.boolean({ summary: 'Of every project.' }),
     ...projectFlag,
     ...jsonFlag,
   }
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(InboxWait)
-    const unread = await inboxOf(await this.session.db(), args.project ?? flags.project)
+    const unread = await inboxOf(await this.session.db(), args.project ?? flags.project, flags.all)
     const deadline = performance.now() + (flags.timeout ?? Number.POSITIVE_INFINITY) * 1000
     const arrived = async () =>
       [await unread()].find((messages) => messages.length > 0 || performance.now() >= deadline)

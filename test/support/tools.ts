@@ -1,0 +1,29 @@
+import { rmSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import which from 'which'
+import { condaInstallers } from '../../worker/stack/programs/conda.ts'
+import { cacheFolder } from '../../worker/stack/programs.ts'
+
+/** Programs that Pawl can do without and the tests cannot, with their packages. */
+const TOOLS = { 'git-lfs': 'git-lfs', ...(process.platform === 'linux' && { bwrap: 'bubblewrap' }) }
+
+const prefixOf = (name) => join(cacheFolder(), `test-${name}`)
+
+/** The machine's own programs come first. */
+export const TEST_PATH = [
+  dirname(process.execPath),
+  '/usr/bin',
+  '/bin',
+  ...Object.values(TOOLS).map((name) => join(prefixOf(name), 'bin')),
+].join(':')
+
+export async function installTools() {
+  for (const [program, name] of Object.entries(TOOLS)) {
+    if (await which(program, { path: TEST_PATH, nothrow: true })) continue
+    const [conda] = await condaInstallers(name)
+    if (!conda) throw new Error(`The tests need ${name}. Install it, as with: apt install ${name}`)
+    console.error(`Installing ${name} ${conda.source} ...`)
+    rmSync(prefixOf(name), { recursive: true, force: true })
+    await conda.install(prefixOf(name))
+  }
+}
