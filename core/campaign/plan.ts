@@ -2,6 +2,7 @@ import { type Role, rolesOf, runRoles, runSlots } from '../config/roles.ts'
 import { duration, oneLine, plural } from '../text.ts'
 import { HOUR, MINUTE, SECOND } from './backoff.ts'
 import { type Trouble, troubleWith } from './harness-health.ts'
+import { take } from './seats.ts'
 import { fillSlots, isFrozen, type RunLaunch } from './slots.ts'
 import type { CampaignState } from './state.ts'
 import { killsAgents, reachedStop, runsLeft, type Stop } from './stop.ts'
@@ -79,7 +80,10 @@ function carryOn(state: CampaignState, roles: readonly Role[]): Plan {
   const ideas = state.queue.ideas.filter((idea) => !isFrozen(config, idea))
   const startable = state.unscoredKeeps > 0 ? ideas.filter(({ pinned }) => pinned) : ideas
   const queue = { ...state.queue, ideas: startable, tracks: config.tracks, limit: backlog ? 0 : left }
-  const { launches: runs, seats } = fillSlots(runRoles(roles), queue, state.seats)
+  // Under a harness's cap, runs would take every seat that comes free. Only low water yields to them.
+  const reserved = planSweeps(roles, state, { runnableIdeas: 0, runsLeft: 0 }, state.seats).seats
+  const { launches: runs } = fillSlots(runRoles(roles), queue, reserved)
+  const seats = runs.reduce((before, { role, harness }) => take(before, role, harness), state.seats)
   const supply = { runnableIdeas: ideas.length - runs.length, runsLeft: left - runs.length }
   const { launches: sweeps, againAt } = planSweeps(roles, state, supply, seats)
 

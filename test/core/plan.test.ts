@@ -69,6 +69,13 @@ describe('sweeps', () => {
     expect([sleepAfter(one, NOW, false), sleepAfter(two, NOW, false)]).toEqual([300_000, 1000])
   })
 
+  test('runs do not keep the last seat of a capped harness from a request or an incident', () => {
+    for (const waiting of [{ incidents: 1 }, { requests: [request(7, 'watchdog')] }]) {
+      const { runs, sweeps } = plan({ max_concurrent: { claude: 2 } }, { ideas: ideas(20), ...waiting })
+      expect([runs.length, sweeps.length]).toEqual([1, 1])
+    }
+  })
+
   test('incidents go to one agent', () => {
     const roles = { critic: { prompt: 'critic.md', triggers: [{ kind: 'anomaly' }] } }
     expect(sweeps(plan({ roles }, { ideas: ideas(20), incidents: 3 }))).toEqual(['critic incidents'])
