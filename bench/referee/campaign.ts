@@ -1,0 +1,66 @@
+import { readFileSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { parse, stringify } from 'smol-toml'
+import type { Standing } from '../../cli/standing.ts'
+import { describeAudit } from '../../core/verdict/describe-audit.ts'
+import type { Stack } from './stack.ts'
+
+export interface Judged {
+  readonly summary: string
+  readonly verdict: string
+  readonly verdict_reason: string
+}
+
+export interface Outcome {
+  readonly candidates: readonly Judged[]
+  readonly audit: Standing['audit']
+}
+
+/** What a scenario must show, and whether it did. */
+export type Checks = Readonly<Record<string, boolean>>
+
+const AGENT = 'eval "$(sed -n "s/^Plan: //p" "$PAWL_BRIEF" | head -n 1)"'
+
+function useShellAgents(root: string): void {
+  const file = join(root, 'pawl.toml')
+  const { stop: _, ...config } = parse(readFileSync(file, 'utf8'))
+  const harness = { shell: { executable: 'sh', headless: ['-c', AGENT] } }
+  const roles = { research: { triggers: [] }, watchdog: { triggers: [] }, worker: { max_concurrent: 1 } }
+  writeFileSync(file, stringify({ ...config, harnesses: ['shell'], harness, roles }))
+}
+
+/** Runs a campaign to its audit, with one run for each line of shell in `plans`, and prints its figures. */
+export async function campaign({ pawl, git, sql }: Stack, root: string, plans: readonly string[]): Promise<Outcome> {
+  useShellAgents(root)
+  await git(root, 'init', '--quiet')
+  await git(root, 'add', '--all')
+  await git(root, 'commit', '--quiet', '-m', 'Start')
+  console.log(await pawl(root, 'init'))
+  for (const [index, plan] of plans.entries()) await pawl(root, 'idea', 'add', `Idea ${index + 1}`, '--plan', plan)
+  const started = performance.now()
+  await pawl(root, 'run')
+  const seconds = Math.round((performance.now() - started) / 1000)
+
+  const { projects } = JSON.parse(await pawl(root, 'status', '--json')) as { projects: Standing[] }
+  const standing = projects.find(({ name }) => name === basename(root))
+  if (!standing) throw new Error(`\`pawl status\` does not list ${root}`)
+  const own = `project_id = ${standing.id}`
+  const candidates = await sql<Judged>(
+    `SELECT summary, verdict, verdict_reason FROM candidates WHERE ${own} AND origin = 'run' ORDER BY id`,
+  )
+  const costs = await sql<{ purpose: string; count: number }>(
+    `SELECT purpose, count(*) FROM measurements JOIN candidates c ON c.id = candidate_id WHERE ${own} GROUP BY 1 ORDER BY 1`,
+  )
+  const verdicts = [...new Set(candidates.map(({ verdict }) => verdict))].map(
+    (verdict) => `${candidates.filter((each) => each.verdict === verdict).length} ${verdict}`,
+  )
+  console.log(`\n${candidates.length} commits in ${seconds} s: ${verdicts.join(', ')}`)
+  console.log(`Evaluations: ${costs.map(({ purpose, count }) => `${count} ${purpose}`).join(', ')}`)
+  for (const { summary, verdict_reason } of keepsOf(candidates)) console.log(`Kept "${summary}": ${verdict_reason}`)
+  for (const result of standing.audit) console.log(`Audit: ${describeAudit(result)}`)
+  return { candidates, audit: standing.audit }
+}
+
+export function keepsOf(candidates: readonly Judged[]): Judged[] {
+  return candidates.filter(({ verdict }) => verdict === 'keep')
+}
