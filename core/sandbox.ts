@@ -35,6 +35,18 @@ export function bubblewrapArguments(walls: readonly Wall[], cwd: string): string
   ]
 }
 
+/**
+ * A cache may hold programs that run outside the sandbox or judge candidates, as npx's and Poetry's do. Gives the
+ * cache's own entries that hold one: any deeper folder could be replaced by renaming a folder above it.
+ */
+export function programFolders(caches: readonly string[], programs: readonly string[]): string[] {
+  return caches.flatMap((cache) =>
+    programs
+      .filter((program) => program.startsWith(`${cache}/`))
+      .map((program) => `${cache}/${program.slice(cache.length + 1).split('/')[0]}`),
+  )
+}
+
 /** For `exclusive`. It holds also without the sandbox, for programs that ask CUDA or ROCm. */
 export const NO_GPUS: Readonly<Record<string, string>> = {
   CUDA_VISIBLE_DEVICES: '',

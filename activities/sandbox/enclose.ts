@@ -1,12 +1,12 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import { within } from '../../core/protection.ts'
-import { bubblewrapArguments, type Wall } from '../../core/sandbox.ts'
+import { bubblewrapArguments, programFolders, type Wall } from '../../core/sandbox.ts'
 import type { Repository } from '../../core/survey.ts'
 import type { Home } from '../home.ts'
 import { shipped } from '../package-root.ts'
 import type { JobSpec } from '../processes/job-files.ts'
-import { cacheHome, gpuDevices, keys, namedInTemp, TEMP_FOLDERS } from './places.ts'
+import { cacheHome, caches, gpuDevices, keys, namedInTemp, TEMP_FOLDERS } from './places.ts'
 
 /** What one job may touch, beyond reading the machine. */
 export interface Enclosure {
@@ -33,11 +33,14 @@ function wallsOf(home: Home, { argv, env }: JobSpec, { repository, links, ...enc
   ])
   const named = real(namedInTemp([...argv, ...Object.values(env), ...needed, shipped(), process.execPath]))
   const secrets = real([home.root, ...keys(env), ...enclosure.hide])
-  // The programs that Pawl has installed run outside the sandbox, and sit among the caches.
+  const installed = real([join(cacheHome(env), 'pawl'), process.env.PAWL_CACHE ?? []].flat())
+  const programs = real([shipped(), process.execPath, ...(env.PATH ?? '').split(delimiter)])
   const read = [
     ...needed,
-    ...real([join(cacheHome(env), 'pawl'), process.env.PAWL_CACHE ?? []].flat()),
-    ...named.filter((path) => !secrets.some((secret) => within(path, secret))),
+    ...installed,
+    ...programFolders(real(caches(env)), [...programs, ...installed]),
+    // A variable may name an editor's or a terminal's socket, which runs commands for whoever reaches it.
+    ...named.filter((path) => !statSync(path).isSocket() && !secrets.some((secret) => within(path, secret))),
   ]
   const hide = [...real(TEMP_FOLDERS), ...secrets]
   return [

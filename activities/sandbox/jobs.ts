@@ -10,7 +10,7 @@ import { controlFolder, type JobSpec, jobFile } from '../processes/job-files.ts'
 import { sandboxFor } from './bubblewrap.ts'
 import { type Enclosure, enclose } from './enclose.ts'
 import { allHoldoutPaths, holdoutPaths } from './holdouts.ts'
-import { cacheHome, caches, harnessFolders, registryLogin, sandboxWrites } from './places.ts'
+import { cacheHome, caches, harnessFolders, lfsFolder, registryLogin, sandboxWrites } from './places.ts'
 
 /** The walls of each kind of job. Without a sandbox, a job stays as it is. */
 
@@ -60,7 +60,7 @@ export function walledAgent(
   { folder, harness, launch }: AgentPlace,
 ): Promise<JobSpec> {
   const { config, survey } = subject
-  const { root, gitDir } = survey.repository
+  const { root } = survey.repository
   const { home } = ctx
   return walled(ctx, subject, spec, () => {
     const logs = [jobFile(folder, 'stdout.log'), jobFile(folder, 'stderr.log')]
@@ -75,7 +75,7 @@ export function walledAgent(
         worktree,
         workspace,
         folder,
-        join(gitDir, 'lfs'),
+        lfsFolder(survey.repository, '.'),
         launch.loginPaths,
         caches(spec.env),
         sandboxWrites(config, root, spec.env),
@@ -102,7 +102,7 @@ export function walledSetup(ctx: Context, subject: Subject, spec: JobSpec, temp?
     links: survey.evaluationLinks,
     write: [spec.cwd, temp ?? [], caches(spec.env), sandboxWrites(config, survey.repository.root, spec.env)].flat(),
     read: [],
-    hide: [],
+    hide: lfsFolder(survey.repository, 'tmp'),
     gpus: true,
   }))
 }
@@ -133,7 +133,8 @@ export function walledEvaluation(
     links,
     write: [spec.cwd, temp, dirname(unitsFile)],
     read: [],
-    hide: [registryLogin(env), ...workspace],
+    // Even `git status` writes to LFS's temp folder, and a hidden folder is an empty one that can be written.
+    hide: [registryLogin(env), ...workspace, ...lfsFolder(subject.survey.repository, 'tmp')],
     gpus: true,
   })
   return walled(ctx, subject, spec, grants, Object.fromEntries([...scratch, ...models]))

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Config } from '../../core/config/schema.ts'
 import type { Environment } from '../../core/environment.ts'
+import type { Repository } from '../../core/survey.ts'
 import { userFolder, userHome } from '../agents/harnesses/user-files.ts'
 import { listFolder } from '../files.ts'
 
@@ -68,10 +69,10 @@ export function registryLogin(env: Environment): string {
   return join(userHome(env), '.npmrc')
 }
 
-/** The two that tools expect to be able to create are created. */
+/** Creates the two that tools expect to be able to create, and Pawl's own, which must exist to be read-only. */
 export function caches(env: Environment): string[] {
   const expected = [cacheHome(env), join(userHome(env), '.npm')]
-  for (const folder of expected) {
+  for (const folder of [...expected, join(cacheHome(env), 'pawl')]) {
     try {
       mkdirSync(folder, { recursive: true })
     } catch {
@@ -87,6 +88,14 @@ export function sandboxWrites(
   env: Environment,
 ): string[] {
   return sandbox_writes.map((path) => resolve(root, path.replace(/^~(?=\/|$)/, userHome(env))))
+}
+
+/** A folder of the repository's LFS store, which cannot be created from inside. None without LFS. */
+export function lfsFolder({ gitDir, usesLfs }: Repository, name: string): string[] {
+  if (!usesLfs) return []
+  const folder = join(gitDir, 'lfs', name)
+  mkdirSync(folder, { recursive: true })
+  return [folder]
 }
 
 export function gpuDevices(): string[] {

@@ -33,11 +33,12 @@ export async function* jsonLines<T>(path: string, schema: z.ZodType<T>): AsyncGe
 
 /** Every JSON Lines file under `folder`. Subagents have session files of their own. */
 export async function sessionFiles(folder: string): Promise<string[]> {
-  const names = (await readdir(folder, { recursive: true }).catch(ignoreMissing)) ?? []
-  return names
-    .filter((name) => name.endsWith('.jsonl'))
+  const entries = (await readdir(folder, { recursive: true, withFileTypes: true }).catch(ignoreMissing)) ?? []
+  // The agent writes this folder, and opening a pipe would never return.
+  return entries
+    .filter((entry) => entry.isFile() && entry.name.endsWith('.jsonl'))
+    .map(({ parentPath, name }) => join(parentPath, name))
     .sort()
-    .map((name) => join(folder, name))
 }
 
 async function endOfFile(path: string): Promise<string> {
