@@ -58,9 +58,10 @@ export function measure(ctx: Context, project: Project, sitting: Sitting): Promi
       else missing.push({ candidate_id, evaluator_id, suite, purpose, key, host })
     }
     if (missing.length === 0) return readings
+    // Agents can read the main suite's seeds, so the holdout has its own.
+    const seed = seedFor(ctx, `${suite}/${occasion}`)
     await ctx.queue.run({ ...(await ticketFor(db, project, urgency)), alone }, async () => {
-      for (const label of missing)
-        readings.set(label.candidate_id, await take(ctx, project, label, seedFor(ctx, occasion)))
+      for (const label of missing) readings.set(label.candidate_id, await take(ctx, project, label, seed))
     })
     if (purpose !== 'score') await updateNoise(db, evaluator_id, project.config.metrics)
     return readings

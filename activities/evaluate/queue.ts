@@ -34,7 +34,11 @@ export class EvaluationQueue {
       lane.line.push({ urgency, capacity: alone ? 1 : capacity, alone, overtaken: 0, start })
       this.admit(lane)
     })
-    return work().finally(() => this.leave(lane))
+    try {
+      return await work()
+    } finally {
+      this.leave(lane)
+    }
   }
 
   /** Counts an evaluation that an earlier daemon left running. */
