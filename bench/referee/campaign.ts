@@ -57,7 +57,8 @@ export async function campaign({ pawl, git, sql }: Stack, root: string, plans: r
   console.log(`\n${candidates.length} commits in ${seconds} s: ${verdicts.join(', ')}`)
   console.log(`Evaluations: ${costs.map(({ purpose, count }) => `${count} ${purpose}`).join(', ')}`)
   for (const { summary, verdict_reason } of keepsOf(candidates)) console.log(`Kept "${summary}": ${verdict_reason}`)
-  for (const result of standing.audit) console.log(`Audit: ${describeAudit(result)}`)
+  for (const result of standing.audit)
+    console.log(`Audit: ${result.pairs > 0 ? describeAudit(result) : 'the head is still the baseline.'}`)
   return { candidates, audit: standing.audit }
 }
 

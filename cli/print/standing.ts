@@ -11,7 +11,7 @@ import { facts, print, table } from './output.ts'
 function gains({ config }: Project, { baseline, head, audit, keeps }: Standing): string {
   const line = (suite: Suite, { name, role }: Metric): string[] => {
     const audited = keeps > 0 && audit.find((result) => result.suite === suite && result.metric === name)
-    if (audited) return [`${describeAudit(audited)}`]
+    if (audited) return [describeAudit(audited)]
     const [from, to] = [baseline, head].map((each) => (suite === 'main' ? each.metrics : each.holdout)?.[name])
     if (from === undefined || to === undefined) return suite === 'main' ? [`${name} has no score`] : []
     const figures = keeps === 0 ? figure(to) : `${figure(from)} → ${figure(to)} (${change(from, to)})`
@@ -60,7 +60,7 @@ export function printStanding(project: Project, standing: Standing): void {
       Head: `candidate ${head.id}, ${keeps === 0 ? 'the baseline' : `${plural(keeps, 'keep')} after the baseline`}`,
       Unconfirmed:
         standing.unconfirmed_keeps > 0 &&
-        `${plural(standing.unconfirmed_keeps, 'keep')} of those, each on one noisy measurement`,
+        `${plural(standing.unconfirmed_keeps, 'keep')} rested on one measurement, as max_pairs was 0`,
       Spent: status !== 'ready' && spent(standing),
       Ideas: Object.entries(standing.ideas)
         .map(([state, count]) => `${count} ${state}`)
