@@ -3,7 +3,9 @@ import { dirname, join } from 'node:path'
 import { type Config, WORKSPACE } from '../../core/config/schema.ts'
 import type { Environment } from '../../core/environment.ts'
 import type { Survey } from '../../core/survey.ts'
+import { harnessFolder } from '../agents/assignment.ts'
 import type { HarnessLaunch } from '../agents/harnesses/harness.ts'
+import { callerEnvironment } from '../caller-environment.ts'
 import type { Context } from '../context.ts'
 import { listFolder } from '../files.ts'
 import { controlFolder, type JobSpec, jobFile } from '../processes/job-files.ts'
@@ -75,6 +77,8 @@ export function walledAgent(
         worktree,
         workspace,
         folder,
+        // The harness's variable points here, so it would be hidden as if it were the user's own.
+        harnessFolder(folder),
         lfsFolder(survey.repository, '.'),
         launch.loginPaths,
         caches(spec.env),
@@ -86,7 +90,7 @@ export function walledAgent(
         home.workers,
         postgresSocket,
         records,
-        harnessFolders(spec.env)[harness] ?? [],
+        harnessFolders(callerEnvironment(home, survey.repository))[harness] ?? [],
         besideTheLogin(launch.loginPaths),
       ].flat(),
       hide: [registryLogin(spec.env)],

@@ -8,15 +8,15 @@ const pawl = useInstallation()
 
 const HARNESSES = ['claude', 'codex', 'pi']
 
-test('each real CLI edits, calls pawl, commits and is scored, and its tokens are counted exactly', async () => {
+test('each real CLI edits, calls pawl, commits inside the sandbox and is scored, and its tokens are counted exactly', async () => {
   const model = await startScriptedModel(({ harness }) => [
-    { shell: `echo 10 > points/${harness} && pawl eval > workspace/${harness}.trial` },
+    { shell: `echo 10 > points/${harness} && (pawl eval; ls $PAWL_HOME) > workspace/${harness}.trial` },
     { shell: `pawl comment "Seen by ${harness}" --kind finding && git add -A && git commit -m "Add ${harness}"` },
   ])
   onTestFinished(() => model.stop())
   const project = pawl.project({
     env: realCliEnvironment(model.url, scratch()),
-    config: { harnesses: HARNESSES, model: SCRIPTED_MODELS, stop: { max_runs: 3 } },
+    config: { harnesses: HARNESSES, model: SCRIPTED_MODELS, sandbox: 'required', stop: { max_runs: 3 } },
   })
   await project.init()
   for (const harness of HARNESSES) await project.idea('', { harness, title: `An idea for ${harness}` })
@@ -29,6 +29,9 @@ test('each real CLI edits, calls pawl, commits and is scored, and its tokens are
     expect(worker.usage.total).toBeGreaterThan(3000)
     expect(model.requests.find((request) => request.harness === harness).text).toContain(`An idea for ${harness}`)
     expect(project.read(`workspace/${harness}.trial`)).toContain('METRIC score=11')
+    // Only the sandbox hides the rest of the home.
+    expect(project.read(`workspace/${harness}.trial`)).toMatch(/^runs$/m)
+    expect(project.read(`workspace/${harness}.trial`)).not.toMatch(/^private$/m)
     expect(await project.rows('comments', `author = 'worker#${worker.id}'`)).toMatchObject([
       { body: `Seen by ${harness}` },
     ])
