@@ -36,7 +36,12 @@ export async function campaign({ pawl, git, sql }: Stack, root: string, plans: r
   await git(root, 'add', '--all')
   await git(root, 'commit', '--quiet', '-m', 'Start')
   console.log(await pawl(root, 'init'))
-  for (const [index, plan] of plans.entries()) await pawl(root, 'idea', 'add', `Idea ${index + 1}`, '--plan', plan)
+  // Each waits for the verdicts of the one before, so that every commit is judged itself and never as a merge.
+  let after: string[] = []
+  for (const [index, plan] of plans.entries()) {
+    const { id } = JSON.parse(await pawl(root, 'idea', 'add', `Idea ${index + 1}`, '--plan', plan, '--json', ...after))
+    after = ['--after', String(id)]
+  }
   const started = performance.now()
   await pawl(root, 'run')
   const seconds = Math.round((performance.now() - started) / 1000)
