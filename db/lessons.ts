@@ -1,5 +1,5 @@
 import { sql } from 'kysely'
-import { plainLesson } from '../core/memory/families.ts'
+import { deservesLesson, plainLesson } from '../core/memory/families.ts'
 import type { Lesson } from '../core/memory/lesson.ts'
 import { rankLessons } from '../core/memory/ranking.ts'
 import type { Db } from './database.ts'
@@ -21,6 +21,6 @@ export async function currentLessons(
 
 /** What the ledger alone says of each family that still lacks its lesson. */
 export async function missingLessons(db: Db, project: Project, stopReason: string): Promise<Lesson[]> {
-  const families = await familiesWithoutLesson(db, project.id)
+  const families = (await familiesWithoutLesson(db, project)).filter(deservesLesson)
   return families.map((family) => ({ project_id: project.id, ...plainLesson(project.config, family, stopReason) }))
 }

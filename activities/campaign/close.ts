@@ -5,7 +5,10 @@ import { missingLessons } from '../../db/lessons.ts'
 import { finishStop } from '../../db/projects.ts'
 import type { Project } from '../../db/tables.ts'
 
-/** The last step of a stop, which writes the lessons that the watchdog has not. Its note reaches whoever waits on the inbox, also when no watchdog wrote a report. */
+/**
+ * The last step of a stop, which writes the lessons that the watchdog has not.
+ * Its note reaches whoever waits on the inbox, also when no watchdog wrote a report.
+ */
 export async function closeCampaign(tx: Db, project: Project, reason: string): Promise<void> {
   for (const lesson of await missingLessons(tx, project, reason))
     await tx.insertInto('lessons').values(lesson).execute()

@@ -19,8 +19,8 @@ const LIMIT_MB = 1
 interface Source {
   readonly path: string
   readonly commit: string | null
-  readonly size: number
   readonly withheld?: string | undefined
+  size(): Promise<number>
   read(): Promise<Buffer>
 }
 
@@ -29,12 +29,19 @@ export async function documentPaths(root: string, { memory }: Pick<Config, 'memo
   return (await glob(memory.documents, { cwd: root, dot: true, ignore: ['**/.git/**', '**/node_modules/**'] })).sort()
 }
 
+function sizeOfFile(path: string): number {
+  const stats = statSync(path)
+  // Reading a pipe would block for ever.
+  if (!stats.isFile()) throw new Error('it is not a regular file')
+  return stats.size
+}
+
 async function inCheckout({ path: root, config }: Project): Promise<Source[]> {
   const commit = (await findCommit({ cwd: root }, 'HEAD')) ?? null
   return (await documentPaths(root, config)).map((path) => ({
     path,
     commit,
-    size: statSync(join(root, path), { throwIfNoEntry: false })?.size ?? 0,
+    size: async () => sizeOfFile(join(root, path)),
     withheld: reasonToWithhold(root, config, path),
     read: async () => readFileSync(join(root, path)),
   }))
@@ -56,18 +63,17 @@ async function inHead(db: Db, project: Project): Promise<Source[]> {
     baseline.tree_sha,
     head.tree_sha,
   ])
-  const sources: Source[] = []
-  for (const path of changed.filter(matcher(project.config.memory.documents))) {
-    const blob = `${head.tree_sha}:${path}`
-    const size = Number(await git(repository, ['cat-file', '-s', blob]))
-    sources.push({ path, commit: head.commit_sha, size, read: () => gitBytes(repository, ['cat-file', 'blob', blob]) })
-  }
-  return sources
+  return changed.filter(matcher(project.config.memory.documents)).map((path) => ({
+    path,
+    commit: head.commit_sha,
+    size: async () => Number(await git(repository, ['cat-file', '-s', `${head.tree_sha}:${path}`])),
+    read: () => gitBytes(repository, ['cat-file', 'blob', `${head.tree_sha}:${path}`]),
+  }))
 }
 
 async function textOf({ path, size, withheld, read }: Source): Promise<string> {
   if (withheld) throw new Error(withheld)
-  if (size > LIMIT_MB * 2 ** 20) throw new Error(`it is larger than ${LIMIT_MB} MB`)
+  if ((await size()) > LIMIT_MB * 2 ** 20) throw new Error(`it is larger than ${LIMIT_MB} MB`)
   const bytes = await read()
   if (bytes.includes(0) || !isUtf8(bytes)) throw new Error('it is binary, or not UTF-8')
   return decodeText(path, bytes)

@@ -24,7 +24,8 @@ export default class Journal extends PawlCommand {
     const line = (await longText(args.line))?.trim()
     if (line === undefined) return this.list(flags.limit, flags.json)
     const bytes = Buffer.byteLength(line)
-    if (bytes === 0 || bytes > MOST_BYTES || /[\r\n]/.test(line))
+    if (/[\r\n]/.test(line)) throw new PawlError('The journal takes one line at a time.\nAdd each line by itself.')
+    if (bytes === 0 || bytes > MOST_BYTES)
       throw new PawlError(
         `The journal takes one line of 1 to ${MOST_BYTES} bytes, and this text has ${bytes}.\nShorten it, or put the details in \`pawl comment\`.`,
       )

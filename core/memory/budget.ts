@@ -26,6 +26,8 @@ function showing({ lines, total = lines.length, render }: Section, count: number
  */
 export function fitSections(sections: readonly Section[], tokens: number): string {
   let room = tokens * BYTES_PER_TOKEN
+  const whole = sections.map((section) => showing(section, section.lines.length))
+  if (whole.reduce((sum, text) => sum + sizeOf(text), 0) <= room) return whole.filter(Boolean).join('\n\n')
   const parts = sections.map((section) => ({ section, count: -1, text: '' }))
   const grow = (part: (typeof parts)[number]): boolean => {
     if (part.count === part.section.lines.length) return false

@@ -16,6 +16,8 @@ export interface FamilyResult {
   readonly candidateId: number
   readonly verdict: Verdict
   readonly cause: Cause
+  /** False when a fault of ours cut its run short. */
+  readonly counts: boolean
   readonly track: string | null
   readonly evaluatorId: number
   readonly score: Metrics | null
@@ -27,6 +29,8 @@ export interface Family {
   readonly runs: readonly FamilyRun[]
   readonly results: readonly FamilyResult[]
   readonly ideasLeft: number
+  /** In any campaign on the repo. */
+  readonly hasEarlierLesson: boolean
 }
 
 /** Only a measured loss is evidence against a family. A crash, or a fault of ours, says nothing about the idea. */
@@ -34,7 +38,9 @@ function statusOf(results: readonly FamilyResult[]): Lesson['status'] {
   if (results.some(({ verdict, cause }) => verdict === 'keep' || cause === 'moved' || cause === 'margin'))
     return 'promising'
   if (results.some(({ verdict }) => verdict === 'interesting')) return 'untested'
-  return results.some(({ verdict, cause }) => verdict === 'discard' && cause !== 'protected') ? 'dead' : 'untested'
+  return results.some(({ verdict, cause, counts }) => counts && verdict === 'discard' && cause !== 'protected')
+    ? 'dead'
+    : 'untested'
 }
 
 /** A keep before anything else, because an unproven figure may be luck. Metrics do not compare, so the latest track's counts. */
@@ -56,6 +62,11 @@ function bestOf(config: Pick<Config, 'metrics'>, results: readonly FamilyResult[
 
 function tally(words: readonly string[]): string[] {
   return [...new Set(words)].map((word) => `${words.filter((each) => each === word).length} ${word}`)
+}
+
+/** Faults alone teach nothing, so they must not replace what an earlier lesson knows. */
+export function deservesLesson({ runs, results, hasEarlierLesson }: Family): boolean {
+  return !hasEarlierLesson || runs.some(({ counts }) => counts) || statusOf(results) !== 'untested'
 }
 
 /** The figures that the closing watchdog is handed, and the lesson itself if it writes none. */

@@ -30,7 +30,8 @@ ALTER TABLE lessons ENABLE ALWAYS TRIGGER append_only;
 ALTER TABLE journal ENABLE ALWAYS TRIGGER append_only;
 
 -- A text whose words do not fit into one vector is indexed by its beginning.
-CREATE FUNCTION searchable(words text) RETURNS tsvector LANGUAGE plpgsql IMMUTABLE AS $$
+-- The cost steers the planner to the index: without one, every text is parsed again for each search.
+CREATE FUNCTION searchable(words text) RETURNS tsvector LANGUAGE plpgsql IMMUTABLE COST 100000 AS $$
 BEGIN
   RETURN to_tsvector('english', words);
 EXCEPTION WHEN program_limit_exceeded THEN
