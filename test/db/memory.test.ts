@@ -133,6 +133,15 @@ describe('Postgres', () => {
   })
 })
 
+test('signing a write does not read every agent that there ever was', async () => {
+  const project = await campaign('signing')
+  const ended = "SELECT $1, 'worker', 'exited', 'old' || generate_series(1, 1000), 'daemon'"
+  await pawl.sql(`INSERT INTO workers (project_id, kind, state, login, requested_by) ${ended}`, project.id)
+  await pawl.sql('ANALYZE workers')
+  const plan = await pawl.sql('EXPLAIN SELECT FROM workers WHERE login = session_user::text')
+  expect(JSON.stringify(plan)).toContain('Index Cond')
+})
+
 describe('documents', () => {
   async function withFiles(files, keys) {
     const checkout = pawl.project({ files })
