@@ -20,7 +20,7 @@ async function cleanUp(): Promise<void> {
 }
 
 // The servers are detached, and would outlive the benchmark.
-for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cleanUp().then(() => process.exit(130)))
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => cleanUp().then(() => process.exit(130)))
 
 async function buildLedger(campaigns: number): Promise<Ledger> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'pawl-bench-')))
