@@ -29,7 +29,7 @@ function gains({ config }: Project, { baseline, head, audit, keeps }: Standing):
 function spent({ spent: { runs, tokens, usd, hours }, stop }: Standing): string {
   const of = (limit: string | number | undefined): string => (limit === undefined ? '' : ` of ${limit}`)
   return [
-    `${runs}${of(stop.max_runs)} runs`,
+    stop.max_runs === undefined ? plural(runs, 'run') : `${runs} of ${plural(stop.max_runs, 'run')}`,
     `${duration(hours * 3600)}${of(stop.max_hours && duration(stop.max_hours * 3600))}`,
     `${tokens}${of(stop.max_tokens)} tokens`,
     // Tokens without dollars have a price that Pawl does not know.
