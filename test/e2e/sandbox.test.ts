@@ -116,7 +116,7 @@ test('an agent adds the first LFS file of a repository, and an evaluation can as
 test('without bubblewrap, Pawl works and says what is not enforced, unless the sandbox is required', async () => {
   const bin = join(scratch(), 'bin')
   mkdirSync(bin)
-  for (const folder of pawl.env.PATH.split(':'))
+  for (const folder of pawl.env.PATH.split(':').filter(existsSync))
     for (const name of readdirSync(folder))
       if (name !== 'bwrap' && existsSync(join(folder, name)) && !existsSync(join(bin, name)))
         symlinkSync(join(folder, name), join(bin, name))
