@@ -51,7 +51,8 @@ export async function yieldBy(db: Db, projectId: number, group: 'family' | 'orig
   const { rows } = await sql<Yield>`
     SELECT ${name} AS name, count(DISTINCT ideas.id) AS ideas, count(DISTINCT runs.id) AS attempts,
       count(DISTINCT coalesce(merge_id, candidate_id)) AS keeps
-    FROM ideas LEFT JOIN runs ON idea_id = ideas.id AND counts LEFT JOIN submissions ON run_id = runs.id AND kept
+    FROM ideas LEFT JOIN runs ON idea_id = ideas.id AND counts AND runs.project_id = ${projectId}
+    LEFT JOIN submissions ON run_id = runs.id AND kept AND submissions.project_id = ${projectId}
     WHERE ideas.project_id = ${projectId} GROUP BY 1 ORDER BY attempts DESC, ideas DESC, 1 LIMIT ${limit}`.execute(db)
   return rows
 }

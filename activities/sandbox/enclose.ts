@@ -6,7 +6,7 @@ import type { Repository } from '../../core/survey.ts'
 import type { Home } from '../home.ts'
 import { shipped } from '../package-root.ts'
 import type { JobSpec } from '../processes/job-files.ts'
-import { cacheHome, caches, gpuDevices, keys, namedInTemp, TEMP_FOLDERS } from './places.ts'
+import { cacheHome, caches, gpuDevices, namedInTemp, TEMP_FOLDERS } from './places.ts'
 
 /** What one job may touch, beyond reading the machine. */
 export interface Enclosure {
@@ -32,7 +32,7 @@ function wallsOf(home: Home, { argv, env }: JobSpec, { repository, links, ...enc
     ...enclosure.read,
   ])
   const named = real(namedInTemp([...argv, ...Object.values(env), ...needed, shipped(), process.execPath]))
-  const secrets = real([home.root, ...keys(env), ...enclosure.hide])
+  const secrets = real([home.root, ...enclosure.hide])
   const installed = real([join(cacheHome(env), 'pawl'), process.env.PAWL_CACHE ?? []].flat())
   const programs = real([shipped(), process.execPath, ...(env.PATH ?? '').split(delimiter)])
   const read = [

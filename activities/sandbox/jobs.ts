@@ -3,7 +3,6 @@ import { dirname, join } from 'node:path'
 import { type Config, WORKSPACE } from '../../core/config/schema.ts'
 import type { Environment } from '../../core/environment.ts'
 import type { Survey } from '../../core/survey.ts'
-import { harnessFolder } from '../agents/assignment.ts'
 import type { HarnessLaunch } from '../agents/harnesses/harness.ts'
 import { callerEnvironment } from '../caller-environment.ts'
 import type { Context } from '../context.ts'
@@ -12,7 +11,7 @@ import { controlFolder, type JobSpec, jobFile } from '../processes/job-files.ts'
 import { sandboxFor } from './bubblewrap.ts'
 import { type Enclosure, enclose } from './enclose.ts'
 import { allHoldoutPaths, holdoutPaths } from './holdouts.ts'
-import { cacheHome, caches, harnessFolders, lfsFolder, registryLogin, sandboxWrites } from './places.ts'
+import { cacheHome, caches, harnessFolders, keys, lfsFolder, registryLogin, sandboxWrites } from './places.ts'
 
 /** The walls of each kind of job. Without a sandbox, a job stays as it is. */
 
@@ -35,7 +34,9 @@ async function walled(
   const { repository } = survey
   const { hide, ...granted } = grants()
   const holdouts = [...(await allHoldoutPaths(ctx.db)), ...holdoutPaths(repository.root, config)]
-  const enclosure = { ...granted, repository, hide: [...hide, ...holdouts] }
+  // By the user's variables, and not the job's: a harness's own points at the agent's folder.
+  const secrets = keys(callerEnvironment(ctx.home, repository))
+  const enclosure = { ...granted, repository, hide: [...hide, ...holdouts, ...secrets] }
   return enclose(sandbox.program, ctx.home, { ...spec, env: { ...spec.env, ...env } }, enclosure)
 }
 
@@ -77,8 +78,6 @@ export function walledAgent(
         worktree,
         workspace,
         folder,
-        // The harness's variable points here, so it would be hidden as if it were the user's own.
-        harnessFolder(folder),
         lfsFolder(survey.repository, '.'),
         launch.loginPaths,
         caches(spec.env),

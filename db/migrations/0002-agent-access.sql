@@ -1,7 +1,8 @@
 -- An agent's identity is its login. Nothing that it can set has a part in it.
+-- The collation is named because session_user brings its own, which the index on login does not serve.
 CREATE FUNCTION current_agent() RETURNS workers
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = public, pg_temp AS $$
-  SELECT * FROM workers WHERE login = session_user::text AND ended_at IS NULL
+  SELECT * FROM workers WHERE login = session_user::text COLLATE "default" AND ended_at IS NULL
 $$;
 
 CREATE FUNCTION current_project() RETURNS integer LANGUAGE sql STABLE AS $$
@@ -12,7 +13,7 @@ $$;
 CREATE FUNCTION current_actor() RETURNS text
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = public, pg_temp AS $$
   SELECT coalesce(
-    (SELECT kind || '#' || id FROM workers WHERE login = session_user::text),
+    (SELECT kind || '#' || id FROM workers WHERE login = session_user::text COLLATE "default"),
     nullif(current_setting('pawl.actor', true), ''),
     'human')
 $$;

@@ -86,8 +86,6 @@ CREATE INDEX ON projects (repo);
 -- Without these two, a project's progress and yield read the runs and submissions of every campaign.
 CREATE INDEX ON submissions (project_id) INCLUDE (run_id, candidate_id, merge_id) WHERE kept;
 CREATE INDEX ON runs (idea_id) INCLUDE (id) WHERE counts;
--- current_actor() runs for each write and compares with session_user, whose collation the unique index does not serve.
-CREATE INDEX ON workers (login COLLATE "C") WHERE login IS NOT NULL;
 
 CREATE TRIGGER event AFTER INSERT ON lessons FOR EACH ROW EXECUTE FUNCTION record_event('lesson', 'written', 'family', 'status');
 CREATE TRIGGER event AFTER INSERT ON documents FOR EACH ROW EXECUTE FUNCTION record_event('document', 'added', 'path');

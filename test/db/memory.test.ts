@@ -1,3 +1,4 @@
+import { CompiledQuery } from 'kysely'
 import { symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
@@ -138,8 +139,14 @@ test('signing a write does not read every agent that there ever was', async () =
   const ended = "SELECT $1, 'worker', 'exited', 'old' || generate_series(1, 1000), 'daemon'"
   await pawl.sql(`INSERT INTO workers (project_id, kind, state, login, requested_by) ${ended}`, project.id)
   await pawl.sql('ANALYZE workers')
-  const plan = await pawl.sql('EXPLAIN SELECT FROM workers WHERE login = session_user::text')
-  expect(JSON.stringify(plan)).toContain('Index Cond')
+  const rowsRead = 'SELECT pg_stat_get_xact_tuples_returned($1::regclass) AS rows'
+  const read = await pawl.db().transaction().execute(async (tx) => {
+    const count = async () => (await tx.executeQuery(CompiledQuery.raw(rowsRead, ['workers']))).rows[0].rows
+    const before = await count()
+    await tx.executeQuery(CompiledQuery.raw('SELECT current_actor(), current_project()'))
+    return (await count()) - before
+  })
+  expect(read).toBeLessThan(10)
 })
 
 describe('documents', () => {

@@ -31,6 +31,7 @@ test('doctor starts nothing', async () => {
 test('commands that read do not start the daemon', async () => {
   expect(JSON.parse(await pawl.pawl(['status', '--json']))).toEqual({
     daemon: { pid: null },
+    omitted: 0,
     temporal: { address: null, ui: null },
     projects: [],
   })

@@ -57,7 +57,8 @@ describe('the embedded server', () => {
 
   test('serves workers and the Web UI, on loopback alone', async () => {
     await (await NativeConnection.connect({ ...endpoint.connection })).close()
-    expect((await fetch(`${endpoint.ui}/api/v1/namespaces/default`)).status).toBe(200)
+    // The UI connects to the server by itself, a moment after the server is ready.
+    await expect.poll(async () => (await fetch(`${endpoint.ui}/api/v1/namespaces/default`)).status).toBe(200)
     expect(new Set(await listeningHosts(pidOf(home, 'temporal')))).toEqual(new Set(['127.0.0.1']))
   })
 
