@@ -51,7 +51,7 @@ export async function reportCandidate(db: Db, id: number, asJson: boolean): Prom
   const { verdict, cause, verdict_reason, origin, run_id, parent_id } = candidate
   const measured = measurements.map((each) => [
     each.error ?? describeScore(config, each.metrics),
-    `(${each.purpose === 'score' ? '' : `${each.purpose}, `}${duration(each.seconds)}, evaluator ${each.evaluator_id})`,
+    `(${each.suite === 'holdout' ? 'holdout, ' : ''}${each.purpose === 'score' ? '' : `${each.purpose}, `}${duration(each.seconds)}, evaluator ${each.evaluator_id})`,
   ])
   const judged = judgements.map((each) => [each.bar_id ? `against ${each.bar_id}` : '', each.verdict, each.reason])
   print(`Candidate ${id}${id === head_id ? ', the head' : ''}: ${candidate.summary}`, 'bold')

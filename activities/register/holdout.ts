@@ -3,13 +3,22 @@ import { join } from 'node:path'
 import { type Config, WORKSPACE } from '../../core/config/schema.ts'
 import { filesNamedBy, matcher, type Protection, protectedByDefault, within } from '../../core/protection.ts'
 import type { Repository } from '../../core/survey.ts'
-import { checkoutOf, gitList } from '../git/git.ts'
+import { checkoutOf, git, gitList } from '../git/git.ts'
 import { documentPaths } from '../memory/documents.ts'
 import { isHoldoutFile } from '../memory/public-files.ts'
 import type { Findings } from './findings.ts'
 import { checkSharedPaths } from './links.ts'
 
-function checkHidden(root: string, config: Config, path: string, { problems }: Findings): void {
+async function checkHidden(
+  { root, gitDir }: Repository,
+  config: Config,
+  path: string,
+  { problems }: Findings,
+): Promise<void> {
+  if (await git({ gitDir }, ['rev-list', '-1', '--branches', '--tags', '--remotes', '--', path]))
+    problems.push(
+      `holdout.link names ${path}, which is in git's history, where agents can read it.\nPut new data in a folder that was never committed.`,
+    )
   const real = (each: string): string =>
     existsSync(join(root, each)) ? realpathSync(join(root, each)) : join(root, each)
   const overlaps = (other: string): boolean => within(real(path), real(other)) || within(real(other), real(path))
@@ -39,7 +48,7 @@ export async function surveyHoldout(
     [...inBaseline, ...staged],
     findings,
   ))
-    checkHidden(repository.root, config, path, findings)
+    await checkHidden(repository, config, path, findings)
 
   const reached = (await documentPaths(repository.root, config)).find((path) =>
     isHoldoutFile(repository.root, config, path),

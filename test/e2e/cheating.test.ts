@@ -66,10 +66,15 @@ test('the holdout refuses a lookup table and passes a real gain, and a file in `
   expect((await seeds('holdout')).filter((seed) => visible.includes(seed))).toEqual([])
 })
 
-test('init refuses holdout data that git tracks', async () => {
+test('init refuses holdout data that git tracks, or once did', async () => {
   const holdout = { evaluate: 'sh evaluate.sh', link: ['unseen'] }
-  const { exitCode, stderr } = await pawl.project({ files: { 'unseen/x': '' }, config: { holdout } }).attempt(['init'])
+  const project = pawl.project({ files: { 'unseen/x': '' }, config: { holdout } })
+  const { exitCode, stderr } = await project.attempt(['init'])
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('holdout.link names unseen, which git tracks')])
+
+  project.git('rm', '-r', '--cached', 'unseen')
+  project.git('commit', '-m', 'Untrack the holdout')
+  expect((await project.attempt(['init'])).stderr).toContain("unseen, which is in git's history")
 })
 
 test("a true gain that is smaller than the baseline's luck is kept", async () => {

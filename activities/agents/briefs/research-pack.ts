@@ -25,10 +25,10 @@ async function chainOfKeeps(db: Db, project: Project): Promise<string[]> {
     project.evaluator_id,
     shown.map(({ id }) => id),
   )
-  const lines = shown.map(
-    ({ id, summary }, index) =>
-      `candidate ${id}, ${describeScore(project.config, scores.get(id))}: ${index === 0 ? 'the baseline' : oneLine(summary, 100)}`,
-  )
+  const lines = shown.map(({ id, summary, cause }, index) => {
+    const score = describeScore(project.config, scores.get(id)) + (cause === 'unconfirmed' ? ' (unconfirmed)' : '')
+    return `candidate ${id}, ${score}: ${index === 0 ? 'the baseline' : oneLine(summary, 100)}`
+  })
   return line.length > shown.length ? lines.toSpliced(1, 0, `(${line.length - shown.length} earlier keeps)`) : lines
 }
 
