@@ -1,13 +1,16 @@
-import { ActivityFailure, proxyActivities, TimeoutFailure } from '@temporalio/workflow'
+import { ActivityFailure, proxyActivities, proxyLocalActivities, TimeoutFailure } from '@temporalio/workflow'
 import type { HostActivities, LedgerActivities } from '../activities/types.ts'
 
 /** Without a limit on attempts: a fault of ours is waited out, and never becomes a verdict. */
 const RETRY = { initialInterval: '500ms', maximumInterval: '30s' } as const
 
-/** `summary` labels the activity in the Web UI. */
+/**
+ * Each is one short transaction, so it runs as a local activity, without two round trips to the server.
+ * `summary` labels it in the Web UI.
+ */
 export function ledger(summary: string): LedgerActivities {
-  // One transaction. If the daemon dies in it, this is how long the workflow waits to try again.
-  return proxyActivities<LedgerActivities>({ summary, startToCloseTimeout: '15s', retry: RETRY })
+  // Well above the time limit of the users' queries, which a turn may wait for.
+  return proxyLocalActivities<LedgerActivities>({ summary, startToCloseTimeout: '15s', retry: RETRY })
 }
 
 export type Host = <T>(summary: string, call: (activities: HostActivities) => Promise<T>) => Promise<T>

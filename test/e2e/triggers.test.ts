@@ -27,7 +27,13 @@ async function historyOf(client, project) {
   const { events } = await client.workflow.getHandle(`${project.name}/campaign`).fetchHistory()
   const all = (kind) => events.flatMap((event) => event[`${kind}EventAttributes`] ?? [])
   return {
-    activities: all('activityTaskScheduled').map(({ activityType }) => activityType.name),
+    activities: [
+      ...all('activityTaskScheduled').map(({ activityType }) => activityType.name),
+      // A local activity leaves a marker.
+      ...all('markerRecorded').map(
+        ({ details }) => JSON.parse(Buffer.from(details.data.payloads[0].data)).activity_type,
+      ),
+    ],
     timersFired: all('timerFired').length,
     asleepFor: Number(events.at(-1).timerStartedEventAttributes?.startToFireTimeout.seconds),
   }
