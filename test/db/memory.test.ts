@@ -1,6 +1,6 @@
-import { CompiledQuery } from 'kysely'
 import { symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { CompiledQuery } from 'kysely'
 import { describe, expect, test } from 'vitest'
 import { lessonsSection } from '../../activities/agents/briefs/memory-sections.ts'
 import { closeCampaign } from '../../activities/campaign/close.ts'
@@ -140,12 +140,15 @@ test('signing a write does not read every agent that there ever was', async () =
   await pawl.sql(`INSERT INTO workers (project_id, kind, state, login, requested_by) ${ended}`, project.id)
   await pawl.sql('ANALYZE workers')
   const rowsRead = 'SELECT pg_stat_get_xact_tuples_returned($1::regclass) AS rows'
-  const read = await pawl.db().transaction().execute(async (tx) => {
-    const count = async () => (await tx.executeQuery(CompiledQuery.raw(rowsRead, ['workers']))).rows[0].rows
-    const before = await count()
-    await tx.executeQuery(CompiledQuery.raw('SELECT current_actor(), current_project()'))
-    return (await count()) - before
-  })
+  const read = await pawl
+    .db()
+    .transaction()
+    .execute(async (tx) => {
+      const count = async () => (await tx.executeQuery(CompiledQuery.raw(rowsRead, ['workers']))).rows[0].rows
+      const before = await count()
+      await tx.executeQuery(CompiledQuery.raw('SELECT current_actor(), current_project()'))
+      return (await count()) - before
+    })
   expect(read).toBeLessThan(10)
 })
 
