@@ -1,4 +1,3 @@
-import { messageOf } from '../../core/errors.ts'
 import type { Urgency } from '../../core/evaluation/queue-order.ts'
 import type { Reading } from '../../core/evaluation/reading.ts'
 import type { Suite } from '../../core/verdict/inquiry.ts'
@@ -8,9 +7,8 @@ import { findReading, type MeasurementLabel, recordMeasurement } from '../../db/
 import { updateNoise } from '../../db/noise.ts'
 import type { Project } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
-import { digest } from '../digest.ts'
 import { singleFlight } from '../single-flight.ts'
-import { evaluate, isTryLater, seedFor } from './evaluate.ts'
+import { evaluate, seedFor } from './evaluate.ts'
 import { evaluatorIdOf, rigOf, ticketFor } from './rig.ts'
 
 /** Measurements that are taken back to back, with one seed. */
@@ -29,18 +27,12 @@ async function take(ctx: Context, project: Project, label: MeasurementLabel, see
   const { db } = ctx
   const { key, candidate_id: id } = label
   const order = { key, commit: (await getCandidate(db, id)).commit_sha, seed, withUnits: true }
-  try {
-    const { reading } = await evaluate(ctx, await rigOf(db, project, label.suite), order, async (result) => {
-      const body = `The evaluator said "try later" for an hour, so candidate ${id} is a crash. Mend what it waits for, then run \`pawl candidate remeasure ${id}\`.`
-      if (result.deferredTooLong) await escalate(db, project.id, `deferred/${key}`, body)
-      await recordMeasurement(db, label, result)
-    })
-    return reading
-  } catch (error) {
-    const body = `Evaluations cannot run on ${ctx.host}. They are tried again, and no candidate is blamed. ${messageOf(error)}`
-    if (!isTryLater(error)) await escalate(db, project.id, `host/${digest(body.replace(/[\da-f]+/g, ''))}`, body)
-    throw error
-  }
+  const { reading } = await evaluate(ctx, await rigOf(db, project, label.suite), order, async (result) => {
+    const body = `The evaluator said "try later" for an hour, so candidate ${id} is a crash. Mend what it waits for, then run \`pawl candidate remeasure ${id}\`.`
+    if (result.deferredTooLong) await escalate(db, project.id, `deferred/${key}`, body)
+    await recordMeasurement(db, label, result)
+  })
+  return reading
 }
 
 /** Gives each candidate's reading. It evaluates only what the ledger does not have yet. */
