@@ -1,4 +1,6 @@
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
+import { utimesSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { cpuSeconds } from '../../activities/agents/cpu-time.ts'
 import { stallWatch } from '../../activities/agents/stalls.ts'
@@ -7,6 +9,7 @@ import { checkQueries } from '../../activities/register/queries.ts'
 import { HOUR } from '../../core/campaign/backoff.ts'
 import { queryLogin } from '../../db/user-queries.ts'
 import { configOf, withTracks } from '../core/campaign-fixtures.ts'
+import { scratch } from '../support/scratch.ts'
 import { useLedger } from './ledger.ts'
 
 const ledger = useLedger()
@@ -115,7 +118,19 @@ describe('anomaly', () => {
     })
     await watch(start + HOUR)
     expect(await project.rows('incidents')).toEqual([])
-    for (const later of [2, 3]) await watch(start + later * HOUR)
+
+    const worktree = scratch()
+    const git = (...args) =>
+      execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@localhost', ...args], { cwd: worktree })
+    git('init', '--quiet')
+    git('commit', '--quiet', '--allow-empty', '-m', 'Alive')
+    const committedAt = new Date(start + 1.5 * HOUR)
+    utimesSync(join(worktree, '.git/logs/HEAD'), committedAt, committedAt)
+    await pawl.sql('UPDATE workers SET worktree = $1 WHERE id = $2', worktree, agent.id)
+    await watch(start + 2 * HOUR)
+    expect(await project.rows('incidents')).toEqual([])
+
+    for (const later of [3, 4]) await watch(start + later * HOUR)
     expect(await project.rows('incidents')).toMatchObject([{ kind: 'stalled', worker_id: agent.id }])
   })
 })
