@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 
 function unlessMissing<T>(read: () => T): T | undefined {
@@ -13,6 +13,11 @@ function unlessMissing<T>(read: () => T): T | undefined {
 
 export function readText(path: string): string | undefined {
   return unlessMissing(() => readFileSync(path, 'utf8'))
+}
+
+/** Where a path leads. One that does not exist stays as it is. */
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : path
 }
 
 export function listFolder(path: string): string[] {

@@ -3,8 +3,7 @@ import type { EndedAgent } from '../core/campaign/harness-health.ts'
 import type { Seats } from '../core/campaign/seats.ts'
 import type { RunHistory } from '../core/campaign/slots.ts'
 import type { CampaignState } from '../core/campaign/state.ts'
-import type { SweepHistory } from '../core/campaign/triggers.ts'
-import { type Role, rolesOf, runRoles, sweepRoles } from '../core/config/roles.ts'
+import { type Role, rolesOf, runRoles } from '../core/config/roles.ts'
 import { primaryOf } from '../core/verdict/rules.ts'
 import { wasAuditRequested } from './audits.ts'
 import type { Db } from './database.ts'
@@ -12,7 +11,7 @@ import { runnableIdeas } from './ideas.ts'
 import { countUnhandedIncidents } from './incidents.ts'
 import { unscoredKeeps } from './measurements.ts'
 import { readProgress } from './progress.ts'
-import { milliseconds, readSweepHistory } from './sweep-history.ts'
+import { milliseconds, readSweepHistories } from './sweep-history.ts'
 import type { Project, Worker } from './tables.ts'
 import { openWorkers } from './workers.ts'
 
@@ -63,8 +62,7 @@ export async function readCampaignState(db: Db, project: Project): Promise<Campa
   const open = await openWorkers(db, id)
   const histories = new Map<string, RunHistory>()
   for (const { name } of runRoles(roles)) histories.set(name, await readRunHistory(db, project, name))
-  const sweeps = new Map<string, SweepHistory>()
-  for (const role of sweepRoles(roles)) sweeps.set(role.name, await readSweepHistory(db, project, role))
+  const sweeps = await readSweepHistories(db, project)
   const ideas = (await runnableIdeas(db, id)).map(({ id, harness, track, base_candidate_id }) => ({
     id,
     harness,

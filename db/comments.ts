@@ -1,12 +1,20 @@
+import type { Insertable } from 'kysely'
 import type { Db } from './database.ts'
+import type { Tables } from './tables.ts'
 
-/** Raised once for each `key`. */
-export async function escalate(db: Db, projectId: number, key: string, body: string): Promise<void> {
+type DaemonComment = Pick<Insertable<Tables['comments']>, 'kind' | 'priority' | 'body'>
+
+/** Written once for each `key`. */
+export async function commentOnce(db: Db, projectId: number, key: string, comment: DaemonComment): Promise<void> {
   await db
     .insertInto('comments')
-    .values({ project_id: projectId, author: 'daemon', kind: 'escalation', key, body })
+    .values({ ...comment, project_id: projectId, author: 'daemon', key })
     .onConflict((conflict) => conflict.columns(['project_id', 'key']).doNothing())
     .execute()
+}
+
+export function escalate(db: Db, projectId: number, key: string, body: string): Promise<void> {
+  return commentOnce(db, projectId, key, { kind: 'escalation', body })
 }
 
 export async function hasFinding(db: Db, author: string): Promise<boolean> {

@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely'
 import type { SweepHistory } from '../core/campaign/triggers.ts'
-import type { SweepRole } from '../core/config/roles.ts'
+import { rolesOf, type SweepRole, sweepRoles } from '../core/config/roles.ts'
 import type { Db } from './database.ts'
 import type { Project } from './tables.ts'
 
@@ -15,7 +15,7 @@ export function milliseconds(time: RawBuilder<unknown>): RawBuilder<number> {
 }
 
 /** A campaign's first cron sweep comes after one interval, and its first scout sweep at once. */
-export async function readSweepHistory(db: Db, project: Project, role: SweepRole): Promise<SweepHistory> {
+async function readSweepHistory(db: Db, project: Project, role: SweepRole): Promise<SweepHistory> {
   const { rows } = await sql<SweepHistory>`
     WITH agents AS (
       SELECT * FROM workers WHERE project_id = ${project.id} AND kind = ${role.name} AND claimed_at IS NOT NULL
@@ -38,4 +38,12 @@ export async function readSweepHistory(db: Db, project: Project, role: SweepRole
         AND (status = 'seed' OR ${role.files !== 'ideas'})) AS "newSeeds"
     FROM latest`.execute(db)
   return { ...(rows[0] as SweepHistory), trueQueries: new Map() }
+}
+
+/** By role, for every sweeping role. */
+export async function readSweepHistories(db: Db, project: Project): Promise<Map<string, SweepHistory>> {
+  const histories = new Map<string, SweepHistory>()
+  for (const role of sweepRoles(rolesOf(project.config)))
+    histories.set(role.name, await readSweepHistory(db, project, role))
+  return histories
 }

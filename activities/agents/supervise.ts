@@ -33,7 +33,7 @@ function endingOf(exit: JobExit, told: HarnessEnd): Ended {
   if (kind === 'lost') return { ending: kind, error }
   if (kind === 'unstartable') return { ending: 'stillborn', error }
   // A harness that sat out a rate limit until its deadline is not the agent's fault either.
-  if (told?.kind === 'provider') return { ending: 'provider', error: told.reason }
+  if (told.kind === 'provider') return { ending: 'provider', error: told.reason }
   if (kind === 'timed_out')
     return { ending: 'timed_out', error: `The agent ran past its timeout of ${Math.round(exit.seconds)} s.` }
   if (kind === 'signalled') return { ending: 'failed', error }

@@ -10,6 +10,7 @@ import { escalate } from '../../db/comments.ts'
 import type { Db } from '../../db/database.ts'
 import { collectIncidents } from '../../db/incidents.ts'
 import { beginStop, isLive, withProjectLocked } from '../../db/projects.ts'
+import { readSweepHistories } from '../../db/sweep-history.ts'
 import type { Project } from '../../db/tables.ts'
 import { closeWorker, openWorkers } from '../../db/workers.ts'
 import type { Context } from '../context.ts'
@@ -84,7 +85,7 @@ export function takeTurn(ctx: Context, projectId: number): Promise<Turn> {
     const plan = planCampaign(state)
     await carryOut(tx, project, plan)
     // A sweep that has just been claimed is what the next one is counted from.
-    const { sweeps } = plan.sweeps.length > 0 ? await readCampaignState(tx, project) : state
+    const sweeps = plan.sweeps.length > 0 ? await readSweepHistories(tx, project) : state.sweeps
     return {
       finished: plan.finished,
       children: await openChildren(tx, ctx.space, project),

@@ -1,4 +1,5 @@
 import { messageOf } from '../../core/errors.ts'
+import { commentOnce } from '../../db/comments.ts'
 import { getProject } from '../../db/projects.ts'
 import type { Context } from '../context.ts'
 import { digest } from '../digest.ts'
@@ -11,9 +12,5 @@ export async function archiveDocuments({ db }: Context, projectId: number): Prom
   ])
   if (warnings.length === 0) return
   const body = warnings.join('\n')
-  await db
-    .insertInto('comments')
-    .values({ project_id: projectId, author: 'daemon', priority: 4, key: `documents/${digest(body)}`, body })
-    .onConflict((conflict) => conflict.columns(['project_id', 'key']).doNothing())
-    .execute()
+  await commentOnce(db, projectId, `documents/${digest(body)}`, { priority: 4, body })
 }

@@ -1,15 +1,11 @@
-import { existsSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Config } from '../../core/config/schema.ts'
 import { within } from '../../core/protection.ts'
+import { realPath } from '../files.ts'
 import { holdoutPaths } from '../sandbox/holdouts.ts'
 
-function real(path: string): string {
-  return existsSync(path) ? realpathSync(path) : path
-}
-
 export function isHoldoutFile(root: string, config: Pick<Config, 'holdout'>, file: string): boolean {
-  return holdoutPaths(root, config).some((path) => within(real(join(root, file)), real(path)))
+  return holdoutPaths(root, config).some((path) => within(realPath(join(root, file)), realPath(path)))
 }
 
 /**
@@ -21,8 +17,8 @@ export function reasonToWithhold(
   config: Pick<Config, 'holdout' | 'link'>,
   file: string,
 ): string | undefined {
-  const target = real(join(root, file))
+  const target = realPath(join(root, file))
   if (isHoldoutFile(root, config, file)) return 'it belongs to the holdout'
-  const shared = [root, ...config.link.map((path) => real(join(root, path)))]
+  const shared = [root, ...config.link.map((path) => realPath(join(root, path)))]
   return shared.some((folder) => within(target, folder)) ? undefined : 'it leads out of the repository'
 }

@@ -1,8 +1,9 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Config, WORKSPACE } from '../../core/config/schema.ts'
 import { filesNamedBy, matcher, type Protection, protectedByDefault, within } from '../../core/protection.ts'
 import type { Repository } from '../../core/survey.ts'
+import { realPath } from '../files.ts'
 import { checkoutOf, git, gitList } from '../git/git.ts'
 import { documentPaths } from '../memory/documents.ts'
 import { isHoldoutFile } from '../memory/public-files.ts'
@@ -19,8 +20,7 @@ async function checkHidden(
     problems.push(
       `holdout.link names ${path}, which is in git's history, where agents can read it.\nPut new data in a folder that was never committed.`,
     )
-  const real = (each: string): string =>
-    existsSync(join(root, each)) ? realpathSync(join(root, each)) : join(root, each)
+  const real = (each: string): string => realPath(join(root, each))
   const overlaps = (other: string): boolean => within(real(path), real(other)) || within(real(other), real(path))
   const shared = [...config.link, ...config.copy, WORKSPACE].find(overlaps)
   if (shared)
