@@ -2,13 +2,15 @@ import type { Client } from '@temporalio/client'
 import { hostQueue } from '../core/temporal-names.ts'
 import { getProject } from '../db/projects.ts'
 import { getSubmission } from '../db/submissions.ts'
-import { claimHost, closeSweep, killAgent, superviseAgent } from './agents/supervise.ts'
+import { closeSweep, killAgent, superviseAgent } from './agents/supervise.ts'
 import { syncSchedules } from './campaign/schedules.ts'
 import { takeTurn } from './campaign/turn.ts'
 import type { Context } from './context.ts'
 import { durable } from './durable.ts'
 import { runTrial } from './evaluate/trial.ts'
+import { claimHost } from './hosts/claim.ts'
 import { archiveDocuments } from './memory/archive.ts'
+import { createOutsideActivities } from './outside/index.ts'
 import { auditHead } from './referee/audit.ts'
 import { applyRuling } from './referee/ruling.ts'
 import { screenSubmission } from './referee/screen.ts'
@@ -36,6 +38,7 @@ export function createHostActivities(ctx: Context) {
   const bound = <Args extends number[], T>(work: (ctx: Context, ...args: Args) => Promise<T>) =>
     durable((...args: Args) => work(ctx, ...args))
   return {
+    ...createOutsideActivities(ctx),
     registerProject: bound(registerProject),
     superviseAgent: bound(superviseAgent),
     killAgent: bound(killAgent),

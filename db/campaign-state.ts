@@ -7,6 +7,7 @@ import { type Role, rolesOf, runRoles } from '../core/config/roles.ts'
 import { primaryOf } from '../core/verdict/rules.ts'
 import { wasAuditRequested } from './audits.ts'
 import type { Db } from './database.ts'
+import { holdsOn } from './holds.ts'
 import { runnableIdeas } from './ideas.ts'
 import { countUnhandedIncidents } from './incidents.ts'
 import { unscoredKeeps } from './measurements.ts'
@@ -82,6 +83,7 @@ export async function readCampaignState(db: Db, project: Project): Promise<Campa
     config,
     audited: await wasAuditRequested(db, project),
     paused: project.status === 'paused',
+    holds: await holdsOn(db, id),
     stop: stop_cause && { cause: stop_cause, reason: stopped_reason ?? '' },
     progress: await readProgress(db, project),
     seats: await readSeats(db, project, roles, open),

@@ -1,6 +1,6 @@
 // Makes a clone ready to run: installs and builds whatever is missing or out of date. It needs no package itself.
 import { spawnSync } from 'node:child_process'
-import { readdirSync, statSync } from 'node:fs'
+import { copyFileSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
@@ -12,8 +12,7 @@ const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?
 const filesIn = (folder) =>
   changedAt(folder) ? readdirSync(folder, { recursive: true }).map((name) => join(folder, name)) : []
 
-function refresh(product, inputs, message, [program, ...args]) {
-  if (inputs.every((input) => changedAt(input) <= changedAt(product))) return
+function run(message, [program, ...args]) {
   console.error(message)
   const { status } = spawnSync(program, args, { stdio: ['ignore', 2, 2] })
   if (status !== 0) process.exit(status ?? 1)
@@ -27,16 +26,13 @@ if (major < 20 || (major === 20 && minor < 20)) {
   process.exit(1)
 }
 
-const installed = join('node_modules', '.package-lock.json')
-refresh(installed, ['package-lock.json'], 'Installing packages ...', [
-  'npm',
-  'ci',
-  '--include=dev',
-  '--ignore-scripts',
-  '--no-audit',
-  '--no-fund',
-])
-refresh('oclif.manifest.json', [installed, 'package.json', ...SOURCES, ...SOURCES.flatMap(filesIn)], 'Building ...', [
-  process.execPath,
-  'scripts/build.js',
-])
+// By content: a checkout or a rebase renews the lockfile's time without changing it.
+const installed = join('node_modules', '.installed-lock.json')
+if (!existsSync(installed) || !readFileSync(installed).equals(readFileSync('package-lock.json'))) {
+  run('Installing packages ...', ['npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'])
+  copyFileSync('package-lock.json', installed)
+}
+
+const inputs = [installed, 'package.json', ...SOURCES, ...SOURCES.flatMap(filesIn)]
+if (inputs.some((input) => changedAt(input) > changedAt('oclif.manifest.json')))
+  run('Building ...', [process.execPath, 'scripts/build.js'])

@@ -1,6 +1,6 @@
 import { Client, Connection } from '@temporalio/client'
-import { DefaultLogger, type LogEntry, NativeConnection, Runtime, Worker } from '@temporalio/worker'
-import { type Logger, pino } from 'pino'
+import { NativeConnection, Worker } from '@temporalio/worker'
+import { pino } from 'pino'
 import { installCliShims } from '../activities/agents/cli-shims.ts'
 import type { Context } from '../activities/context.ts'
 import { evaluationJobs } from '../activities/evaluate/evaluate.ts'
@@ -15,6 +15,7 @@ import { claimHome, recordThisDaemon } from './daemon-process.ts'
 import { createContext } from './host.ts'
 import { openLedger } from './ledger.ts'
 import { Relay } from './relay.ts'
+import { installRuntime } from './runtime.ts'
 import { registerSearchAttributes } from './search-attributes.ts'
 import { ensureTemporal, type TemporalEndpoint } from './stack/temporal.ts'
 import { reportStuckActivities } from './stuck-activities.ts'
@@ -57,12 +58,6 @@ async function connect(temporal: TemporalEndpoint): Promise<Client> {
   })
   if (!temporal.embedded) await registerSearchAttributes(connection, temporal.namespace)
   return new Client({ connection, namespace: temporal.namespace })
-}
-
-function installRuntime(log: Logger): void {
-  const forward = ({ level, message, meta: { error, ...meta } = {} }: LogEntry): void =>
-    log[level === 'ERROR' ? 'error' : 'warn']({ ...meta, taskToken: undefined, err: error }, message)
-  Runtime.install({ logger: new DefaultLogger('WARN', forward) })
 }
 
 /** Serves a home until a signal ends it. Agents and evaluations are left running, for the next daemon to adopt. */

@@ -7,6 +7,7 @@ import { getRun } from '../../db/runs.ts'
 import type { Candidate, Project, Run, Worker } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
 import type { Home } from '../home.ts'
+import { projectHere } from '../hosts/project-here.ts'
 import { poolOf, release } from '../worktrees/pool.ts'
 
 /** Who an agent is, and what it starts from. */
@@ -24,6 +25,12 @@ export async function assignmentOf(db: Db, worker: Worker): Promise<Assignment |
   const run = worker.run_id === null ? undefined : await getRun(db, worker.run_id)
   const role = rolesOf(project.config).find(({ name, kind }) => name === worker.kind && (kind === 'runs') === !!run)
   return role && { project, worker, role, run, base: await getCandidate(db, run?.base_candidate_id ?? project.head_id) }
+}
+
+/** The same, with the paths that the project has on this host. */
+export async function assignmentHere(ctx: Context, worker: Worker): Promise<Assignment | undefined> {
+  const assignment = await assignmentOf(ctx.db, worker)
+  return assignment && { ...assignment, project: await projectHere(ctx, worker.project_id) }
 }
 
 /** Holds the brief, the logs and the supervisor's files. */

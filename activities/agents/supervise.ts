@@ -1,17 +1,16 @@
 import type { Updateable } from 'kysely'
 import { type Ending, endedAtOnce } from '../../core/ending.ts'
 import { messageOf } from '../../core/errors.ts'
-import { hostQueue } from '../../core/temporal-names.ts'
 import { json } from '../../db/database.ts'
 import { dropLogin } from '../../db/logins.ts'
-import { getProject } from '../../db/projects.ts'
 import type { Tables, Worker } from '../../db/tables.ts'
 import { closeWorker, getWorker, markRunning } from '../../db/workers.ts'
 import type { Context } from '../context.ts'
+import { projectHere } from '../hosts/project-here.ts'
 import { awaitJob, cancelJob, describeFailure, hasStarted, isCancelled } from '../processes/job.ts'
 import type { JobExit } from '../processes/job-files.ts'
 import { UnfitCommit } from '../worktrees/checkout.ts'
-import { agentFolder, assignmentOf, harnessFolder, releaseWorktree, setupFolder } from './assignment.ts'
+import { agentFolder, assignmentHere, harnessFolder, releaseWorktree, setupFolder } from './assignment.ts'
 import type { HarnessEnd } from './harnesses/harness.ts'
 import { launchAgent } from './launch.ts'
 import { harnessThatRan } from './project-harness.ts'
@@ -19,12 +18,6 @@ import { harnessThatRan } from './project-harness.ts'
 type Ended = Updateable<Tables['workers']> & { ending: Ending; error: string | null }
 
 const CANCELLED: Ended = { ending: 'cancelled', error: 'It was stopped before it started.' }
-
-/** The first host to ask gets the agent, and keeps it. Gives that host's task queue. */
-export async function claimHost({ db, host, space }: Context, workerId: number): Promise<string> {
-  await db.updateTable('workers').set({ host }).where('id', '=', workerId).where('host', 'is', null).execute()
-  return hostQueue(space, (await getWorker(db, workerId)).host ?? host)
-}
 
 function endingOf(exit: JobExit, told: HarnessEnd): Ended {
   const { kind } = exit.end
@@ -40,10 +33,10 @@ function endingOf(exit: JobExit, told: HarnessEnd): Ended {
   return told.kind === 'finished' ? { ending: 'finished', error: null } : { ending: 'failed', error: told.reason }
 }
 
-async function awaitAgent({ db }: Context, worker: Worker, folder: string): Promise<Ended> {
-  await markRunning(db, worker)
+async function awaitAgent(ctx: Context, worker: Worker, folder: string): Promise<Ended> {
+  await markRunning(ctx.db, worker)
   const exit = await awaitJob(folder)
-  const { config, path } = await getProject(db, worker.project_id)
+  const { config, path } = await projectHere(ctx, worker.project_id)
   const exitCode = exit.end.kind === 'exited' ? exit.end.code : null
   const harness = harnessThatRan(worker.harness ?? '', config, path)
   const report = await harness.report({ logDir: folder, harnessHome: harnessFolder(folder) }, exitCode)
@@ -60,7 +53,7 @@ async function awaitAgent({ db }: Context, worker: Worker, folder: string): Prom
 /** Nothing once the agent is under way. */
 async function spawnAgent(ctx: Context, worker: Worker, folder: string): Promise<Ended | undefined> {
   if (isCancelled(folder)) return CANCELLED
-  const assignment = await assignmentOf(ctx.db, worker)
+  const assignment = await assignmentHere(ctx, worker)
   if (!assignment) return { ending: 'cancelled', error: `The role ${worker.kind} is no longer in the config.` }
   try {
     await launchAgent(ctx, assignment, folder)
@@ -109,7 +102,7 @@ export function factsOf({ id, ending, error, seconds, usage }: Worker): {
 export async function closeSweep(ctx: Context, workerId: number): Promise<void> {
   const worker = await getWorker(ctx.db, workerId)
   const facts = factsOf(worker)
-  releaseWorktree(ctx, await getProject(ctx.db, worker.project_id), worker)
+  releaseWorktree(ctx, await projectHere(ctx, worker.project_id), worker)
   await closeWorker(
     ctx.db,
     workerId,

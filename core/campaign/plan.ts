@@ -46,7 +46,7 @@ function wrapUp(state: CampaignState, roles: readonly Role[], stop: Stop): Plan 
     return { ...NOTHING, stop, waitingFor: `${plural(state.seats.taken.length, 'agent')} to end before it stops` }
   if (isBusy(state)) return { ...NOTHING, stop, waitingFor: 'the last verdicts and the audit before it stops' }
   if (!state.audited) return { ...NOTHING, stop, audit: true, waitingFor: 'the audit' }
-  const reviews = !state.reviewed && !killsAgents(stop.cause) && state.progress.runs > 0
+  const reviews = !state.reviewed && state.holds.length === 0 && !killsAgents(stop.cause) && state.progress.runs > 0
   const review = reviews ? closingReview(roles, state.seats, stop.reason) : undefined
   if (review) return { ...NOTHING, stop, sweeps: [review], waitingFor: 'the closing report' }
   return { ...NOTHING, stop, finished: true }
@@ -106,7 +106,8 @@ export function planCampaign(state: CampaignState): Plan {
   const overrules = reached && state.stop && killsAgents(reached.cause) && !killsAgents(state.stop.cause)
   const stop = overrules ? reached : (state.stop ?? reached)
   if (stop) return wrapUp(state, roles, stop)
-  return state.paused ? { ...NOTHING, waitingFor: '`pawl resume`' } : carryOn(state, roles)
+  if (state.paused) return { ...NOTHING, waitingFor: '`pawl resume`' }
+  return state.holds.length > 0 ? { ...NOTHING, waitingFor: state.holds.join(' And for ') } : carryOn(state, roles)
 }
 
 /** The slow timer is for a lost signal, and for users' queries that depend on the clock. */

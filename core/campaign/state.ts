@@ -16,6 +16,8 @@ export interface LaunchRequest {
 export interface CampaignState {
   readonly config: Config
   readonly paused: boolean
+  /** Why no agent may start for now, each worded to follow "Waiting for". */
+  readonly holds: readonly string[]
   /** Set once the campaign is wrapping up. */
   readonly stop: Stop | null
   readonly progress: Progress

@@ -1,5 +1,8 @@
 import { z } from 'zod'
+import { budgetKeys } from './budget-schema.ts'
 import { byHarness, choice, command, count, harnessName, insidePath, seconds, text, variableName } from './fields.ts'
+import { hostKeys } from './host-schema.ts'
+import { outsideKeys } from './outside-schema.ts'
 import { mcpSchema, roleSchema } from './role-schema.ts'
 
 export const CONFIG_FILE = 'pawl.toml'
@@ -29,15 +32,6 @@ const harness = z.strictObject({
     .array(z.string())
     .default([])
     .describe('Its arguments, with `{prompt}`, `{brief}`, `{model}`, `{cwd}`, `{log_dir}` and `{session_id}`.'),
-})
-
-const stop = z.strictObject({
-  target: z.number().optional().describe("Stop when the head's primary reaches this."),
-  max_runs: count.optional().describe('Runs in all. One lost to a fault of the host or provider is not counted.'),
-  plateau: z.int().positive().optional().describe('Runs in a row without a keep.'),
-  max_hours: z.number().positive().optional().describe('Hours spent active.'),
-  max_tokens: z.number().positive().optional().describe('Tokens of all ended agents, cached ones included.'),
-  max_usd: z.number().positive().optional().describe('Dollars of all ended agents, plus `COST` lines.'),
 })
 
 const holdout = z.strictObject({
@@ -108,7 +102,9 @@ export const configSchema = z.strictObject({
     .optional()
     .describe('A second evaluation, on data that agents never see. A keep must gain there too.'),
   memory: memory.prefault({}).describe("What later campaigns, and this one's agents, get to know."),
-  stop: stop.default({}).describe('Any one of these ends the campaign.'),
+  ...budgetKeys,
+  ...outsideKeys,
+  ...hostKeys,
   roles: z.record(z.string(), roleSchema).default({}).describe('`worker`, `research`, `watchdog`, or your own.'),
   tracks: z.record(text, track).default({}).describe('Several objectives on one trunk.'),
   mcp: z.record(text, mcpSchema).default({}).describe('MCP servers that roles may name.'),
@@ -120,4 +116,3 @@ export type FileConfig = z.output<typeof configSchema>
 export type Config = FileConfig & { name: string; harnesses: string[] }
 export type Metric = z.output<typeof metric>
 export type Command = z.output<typeof command>
-export type StopConditions = z.output<typeof stop>

@@ -68,6 +68,7 @@ export function stateOf(keys, { ideas = [], progress, seats, histories = {}, ...
   return {
     config,
     paused: false,
+    holds: [],
     stop: null,
     progress: progressOf(progress),
     seats: seatsOf({ caps: config.max_concurrent, ...seats }),

@@ -1,0 +1,71 @@
+import type { Generated, Selectable } from 'kysely'
+import type { SweepMode } from '../../core/campaign/triggers.ts'
+import type { TriggerKind } from '../../core/config/role-schema.ts'
+import type { Filing } from '../../core/config/roles.ts'
+import type { Ending, RunOutcome } from '../../core/ending.ts'
+import type { Usage } from '../../core/usage.ts'
+import type { Json, ProjectRow } from './columns.ts'
+
+interface Runs extends ProjectRow {
+  idea_id: number
+  attempt: number
+  role: string
+  harness: string
+  model: string | null
+  track: string | null
+  base_candidate_id: number
+  bar_id: number
+  pinned: boolean
+  branch: boolean
+  status: Generated<'queued' | 'running' | RunOutcome>
+  counts: Generated<boolean>
+  outcome: RunOutcome | null
+  recovered_id: number | null
+  error: string | null
+  started_at: Date | null
+  finished_at: Date | null
+}
+
+interface Workers extends ProjectRow {
+  kind: string
+  run_id: number | null
+  harness: string | null
+  model: string | null
+  runtime: string | null
+  host: string | null
+  state: Generated<'requested' | 'starting' | 'running' | 'exited' | 'killed'>
+  reason: string | null
+  mode: Generated<SweepMode>
+  triggers: Generated<TriggerKind[]>
+  requested_by: Generated<string>
+  files: Generated<Filing>
+  login: string | null
+  log_dir: string | null
+  worktree: string | null
+  session_id: string | null
+  usage: Json<Usage | null>
+  usd: number | null
+  claimed_at: Date | null
+  started_at: Date | null
+  ended_at: Date | null
+  ending: Ending | null
+  seconds: number | null
+  error: string | null
+}
+
+interface Incidents extends ProjectRow {
+  kind: 'failed' | 'timed_out' | 'stillborn' | 'stalled'
+  worker_id: number
+  detail: string
+  handed_to: number | null
+}
+
+export interface AgentTables {
+  runs: Runs
+  workers: Workers
+  incidents: Incidents
+}
+
+export type Run = Selectable<Runs>
+export type Worker = Selectable<Workers>
+export type Incident = Selectable<Incidents>

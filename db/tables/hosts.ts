@@ -1,0 +1,1 @@
+export type HostTables = Record<never, never>

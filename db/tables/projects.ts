@@ -1,0 +1,59 @@
+import type { ColumnType, Generated, Selectable } from 'kysely'
+import type { StopCause } from '../../core/campaign/stop.ts'
+import type { Config } from '../../core/config/schema.ts'
+import type { Evaluation } from '../../core/evaluation/reading.ts'
+import type { RegistrationOutcome, RegistrationRequest } from '../../core/registration.ts'
+import type { Survey } from '../../core/survey.ts'
+import type { Json, ProjectRow, Row } from './columns.ts'
+
+interface Projects extends Row {
+  name: string
+  path: string
+  repo: string
+  config: Json<Config>
+  survey: Json<Survey>
+  host: string
+  // Null only inside the transaction that registers the project.
+  evaluator_id: Generated<number>
+  head_id: Generated<number>
+  holdout_id: number | null
+  status: Generated<'ready' | 'active' | 'paused' | 'stopped'>
+  stop_cause: StopCause | null
+  stopped_reason: string | null
+  stopping_since: Date | null
+  stopped_at: Date | null
+  started_at: Date | null
+  resumed_at: Date | null
+  earlier_seconds: Generated<number>
+  waiting_for: string | null
+}
+
+interface Registrations extends Row {
+  host: string
+  request: Json<RegistrationRequest>
+  evaluations: ColumnType<Readonly<Record<string, Evaluation>>, never, string>
+  outcome: Json<RegistrationOutcome | null>
+}
+
+interface Events extends ProjectRow {
+  kind: string
+  actor: string
+  target_kind: string
+  target_id: number
+  payload: Json<Readonly<Record<string, string | number | boolean>>>
+  xid: Generated<string>
+}
+
+export interface ProjectTables {
+  installation: { id: string; seed_salt: string; query_password: string }
+  projects: Projects
+  registrations: Registrations
+  events: Events
+  holds: { project_id: number; key: string; reason: string }
+  schedules: { schedule_id: string; project_id: number }
+}
+
+export type Project = Selectable<Projects>
+export type Registration = Selectable<Registrations>
+export type Event = Selectable<Events>
+export type Installation = ProjectTables['installation']
