@@ -1,0 +1,46 @@
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { stringify } from 'smol-toml'
+import type { Stack } from '../referee/stack.ts'
+
+/** Each run adds a file of its own, so that no two conflict. Every fifth raises the score. */
+export const AGENT =
+  'echo $((PAWL_IDEA_ID % 5 ? -1 : 1)) > points/$PAWL_IDEA_ID && git add points && git commit -qm "Idea $PAWL_IDEA_ID"'
+export const EVALUATE = `awk '{ sum += $1 } END { print "METRIC score=" sum }' points/*`
+
+export interface Shape {
+  readonly name: string
+  readonly runs: number
+  readonly slots: number
+  readonly files?: number
+  readonly agentSeconds?: number
+}
+
+export async function createRepository({ folder, git }: Stack, name: string, shape: Shape): Promise<string> {
+  const root = join(folder, name)
+  const config = {
+    evaluate: EVALUATE,
+    sandbox: process.platform === 'linux' ? 'required' : 'auto',
+    metrics: [{ name: 'score', direction: 'higher', role: 'primary', noise: 'exact' }],
+    harnesses: ['shell'],
+    harness: {
+      shell: {
+        executable: 'sh',
+        headless: ['-c', shape.agentSeconds ? `sleep ${shape.agentSeconds}; ${AGENT}` : AGENT],
+      },
+    },
+    roles: { research: { triggers: [] }, watchdog: { triggers: [] }, worker: { max_concurrent: shape.slots } },
+  }
+  const filler = Array.from({ length: shape.files ?? 0 }, (_, at) => [`src/${at % 200}/${at}.txt`, `File ${at}\n`])
+  const files = { 'pawl.toml': stringify(config), 'brief.md': 'Raise the score.\n', 'points/0': '1\n' }
+  for (const [path = '', content = ''] of [...Object.entries(files), ...filler]) {
+    mkdirSync(dirname(join(root, path)), { recursive: true })
+    writeFileSync(join(root, path), content)
+  }
+  await git(root, 'init', '--quiet')
+  await git(root, 'add', '--all')
+  await git(root, '-c', 'gc.auto=0', 'commit', '--quiet', '-m', 'Start')
+  // As a clone is.
+  await git(root, 'gc', '--quiet')
+  return root
+}

@@ -1,0 +1,120 @@
+import { setTimeout as delay } from 'node:timers/promises'
+import { Client, Connection } from '@temporalio/client'
+import { execa } from 'execa'
+import type { Stack } from '../referee/stack.ts'
+import { runCampaign, timeForEach } from './campaign.ts'
+import { shellLoop } from './loop.ts'
+import { megabytes, stackPids, stackUsage } from './processes.ts'
+import type { Shape } from './project.ts'
+
+export interface Figure {
+  readonly measure: string
+  readonly value: number
+  readonly target: { readonly most: number } | { readonly least: number }
+  /** What the value was computed from. */
+  readonly from: string
+}
+
+type Scenario = (stack: Stack) => Promise<Figure[]>
+
+function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
+}
+
+function ratio(measure: string, most: number, ours: number, theirs: number, unit: string = 'ms'): Figure {
+  return { measure, value: ours / theirs, target: { most }, from: `${ours.toFixed(0)} to ${theirs.toFixed(0)} ${unit}` }
+}
+
+/** The loop runs before and after, so that a change in the machine's speed hits both sides. */
+function besideTheLoop(measure: string, most: number, loopRuns: number, shape: Shape): Scenario {
+  return async (stack) => {
+    const loop = await shellLoop(stack, shape)
+    const before = await loop(loopRuns)
+    const pawl = timeForEach(await runCampaign(stack, shape))
+    return [ratio(measure, most, pawl, (before + (await loop(loopRuns))) / 2)]
+  }
+}
+
+/** From when the last slot is first filled until the last idea starts: before and after, no order could fill them. */
+const busy: Scenario = async (stack) => {
+  const slots = 32
+  const runs = await runCampaign(stack, { name: 'busy', runs: 5 * slots, slots, agentSeconds: 20 })
+  const starts = runs.map(({ agentStarted }) => agentStarted).sort((a, b) => a - b)
+  const [from = 0, to = 0] = [starts[slots - 1], starts.at(-1)]
+  const worked = runs.reduce(
+    (sum, run) => sum + Math.max(0, Math.min(to, run.agentEnded) - Math.max(from, run.agentStarted)),
+    0,
+  )
+  const value = (100 * worked) / (slots * (to - from))
+  return [{ measure: '% of 32 slots busy', value, target: { least: 95 }, from: `${((to - from) / 1000).toFixed(0)} s` }]
+}
+
+const long: Scenario = async (stack) => {
+  const { temporal } = JSON.parse(await stack.pawl(stack.folder, 'status', '--json'))
+  const connection = await Connection.connect({ address: temporal.address })
+  const campaign = new Client({ connection }).workflow.getHandle('long/campaign')
+  const samples: { at: number; memory: number; history: number }[] = []
+  const { daemon } = stackPids(stack)
+  const sampler = setInterval(async () => {
+    const described = await campaign.describe().catch(() => undefined)
+    if (described) samples.push({ at: Date.now(), memory: megabytes(daemon), history: described.historyLength })
+  }, 1000)
+  const runs = await runCampaign(stack, { name: 'long', runs: 2000, slots: 8 }).finally(() => clearInterval(sampler))
+  await connection.close()
+  const [first, last] = [runs.slice(0, 200), runs.slice(-200)]
+  const peak = (part: typeof runs, key: 'memory' | 'history'): number => {
+    const during = samples.filter(({ at }) => at >= (part[0]?.claimed ?? 0) && at <= (part.at(-1)?.finished ?? 0))
+    return Math.max(...during.map((sample) => sample[key]))
+  }
+  return [
+    ratio('Last 200 of 2,000 runs to the first: time', 1.25, timeForEach(last), timeForEach(first)),
+    ratio("The same: the daemon's peak memory", 1.25, peak(last, 'memory'), peak(first, 'memory'), 'MB'),
+    ratio('The same: the longest history', 1.25, peak(last, 'history'), peak(first, 'history'), 'events'),
+  ]
+}
+
+const commands: Scenario = async (stack) => {
+  await runCampaign(stack, { name: 'commands', runs: 10, slots: 4 })
+  const subjects = [
+    () => execa(process.execPath, ['-e', '0'], { env: {}, extendEnv: false }),
+    () => stack.pawl(stack.folder, 'sql', 'SELECT count(*) FROM runs'),
+    () => stack.pawl(stack.folder, 'status'),
+  ].map((run) => ({ run, times: [] as number[] }))
+  for (let round = 0; round < 21; round++)
+    for (const { run, times } of subjects) {
+      const start = performance.now()
+      await run()
+      times.push(performance.now() - start)
+    }
+  const [node = 0, sql = 0, status = 0] = subjects.map(({ times }) => median(times))
+  return [ratio('pawl sql to node -e 0', 8, sql, node), ratio('pawl status to node -e 0', 8, status, node)]
+}
+
+const idle: Scenario = async (stack) => {
+  const seconds = 60
+  await runCampaign(stack, { name: 'idle', runs: 10, slots: 4 })
+  await delay(10_000)
+  const before = stackUsage(stack)
+  await delay(seconds * 1000)
+  const after = stackUsage(stack)
+  const cpu = (100 * (after.cpuSeconds - before.cpuSeconds)) / seconds
+  return [
+    { measure: 'Idle stack, MB', value: after.megabytes, target: { most: 600 }, from: 'proportional set size' },
+    { measure: 'Idle stack, % of a core', value: cpu, target: { most: 3 }, from: `${seconds} s` },
+  ]
+}
+
+export const SCENARIOS: Readonly<Record<string, Scenario>> = {
+  tiny: besideTheLoop('Tiny repository, 1 slot, to the loop', 10, 100, { name: 'tiny', runs: 100, slots: 1 }),
+  slots: besideTheLoop('Tiny repository, 8 slots, to the loop', 6, 100, { name: 'slots', runs: 200, slots: 8 }),
+  files: besideTheLoop('20,000 files, 1 slot, to the loop', 0.5, 5, {
+    name: 'files',
+    runs: 40,
+    slots: 1,
+    files: 20_000,
+  }),
+  busy,
+  long,
+  commands,
+  idle,
+}
