@@ -1,11 +1,11 @@
 /** Which workflows have to look again after an event of some kind. The campaign's own doings wake nobody. */
 const WAKES = {
   campaign:
-    /^(project\.(active|paused|stopped|configured|held|released|spent)|idea\.(?!scheduled)|worker\.(requested|exited|killed)|run\.(succeeded|failed|timed_out)|submission\.settled|candidate\.rescored|incident\.raised)/,
+    /^(project\.(active|paused|stopped|configured|head_moved|held|released|spent)|idea\.(?!scheduled)|worker\.(requested|exited|killed)|run\.(succeeded|failed|timed_out)|candidate\.rescored|incident\.raised)/,
   /** The campaign too, if it has a `when` or a `takes`: those may depend on anything. */
   queries: /\./,
   trunk: /^(project\.configured|submission\.trunk)$/,
-  run: /^submission\.settled$/,
+  run: /^submission\.decided$/,
   trials: /^trial\.requested$/,
   registrations: /^registration$/,
 } as const

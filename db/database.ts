@@ -11,6 +11,7 @@ import {
 import pg from 'pg'
 import { storable } from '../core/text.ts'
 import { connectionSettings, ignoreLostConnection } from './connection.ts'
+import { prepareStatements } from './prepared.ts'
 import type { Tables } from './tables.ts'
 
 /** A pool or a transaction. */
@@ -42,7 +43,9 @@ class StorableText extends OperationNodeTransformer implements KyselyPlugin {
 }
 
 export function openDatabase(url: string, actor: string, connections: number = 2): Db {
-  const pool = new pg.Pool({ ...connectionSettings(url, actor), max: connections })
+  // The lifetime bounds how many statements a connection holds, and how old their plans are.
+  const pool = new pg.Pool({ ...connectionSettings(url, actor), max: connections, maxLifetimeSeconds: 300 })
+    .on('connect', prepareStatements)
     .on('error', ignoreLostConnection)
     .on('connect', (client) => client.on('error', ignoreLostConnection))
   return new Kysely<Tables>({ dialect: new PostgresDialect({ pool }), plugins: [new StorableText()] })

@@ -35,11 +35,15 @@ await build({
     js: "import { createRequire as requireAt } from 'node:module'\nconst require = requireAt(import.meta.url)",
   },
 })
-// As CommonJS, which starts fastest. Every agent and every evaluation has one.
+// As CommonJS, which starts fastest.
 await build({
   ...common,
-  entryPoints: ['dist/activities/processes/supervisor.js'],
-  outfile: 'dist/bundle/supervisor.cjs',
+  entryPoints: {
+    supervisor: 'dist/activities/processes/supervisor.js',
+    launcher: 'dist/activities/processes/launcher-main.js',
+  },
+  outdir: 'dist/bundle',
+  outExtension: { '.js': '.cjs' },
 })
 
 const plugin = new Plugin({ root, type: 'core', ignoreManifest: true, errorOnManifestCreate: true })

@@ -8,6 +8,7 @@ import type { Home } from '../activities/home.ts'
 import { createHostActivities, createLedgerActivities } from '../activities/index.ts'
 import { shipped } from '../activities/package-root.ts'
 import { awaitJob, isRunning } from '../activities/processes/job.ts'
+import { launchFromSmallProcess } from '../activities/processes/launcher.ts'
 import { messageOf, PawlError } from '../core/errors.ts'
 import { hostQueue, sharedQueue } from '../core/temporal-names.ts'
 import { openDatabase } from '../db/database.ts'
@@ -65,6 +66,7 @@ export async function runDaemon(home: Home): Promise<void> {
   const log = pino({ base: undefined, timestamp: pino.stdTimeFunctions.isoTime })
   const say = (line: string): void => log.info(line)
   await claimHome(home)
+  launchFromSmallProcess()
   const [postgres, temporal] = await Promise.all([openLedger(home, 'daemon', say), ensureTemporal(home, say)])
   await postgres.client.end()
   const ctx = await createContext(home, openDatabase(postgres.url, 'daemon', CONNECTIONS), postgres)

@@ -1,21 +1,12 @@
-import { execFile, spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { Readable } from 'node:stream'
-import { text } from 'node:stream/consumers'
-import { messageOf } from '../../core/errors.ts'
 import type { Repository } from '../../core/survey.ts'
+import type { Command, CommandResult } from '../processes/command.ts'
+import { launch } from '../processes/launcher.ts'
 
 /** Which repository a git command works on. Git never discovers one by itself. */
 export interface GitPlace {
   readonly gitDir: string
   readonly workTree?: string
   readonly env?: Readonly<Record<string, string>>
-}
-
-export interface GitResult {
-  readonly code: number
-  readonly stdout: Buffer
-  readonly stderr: string
 }
 
 /** Git ran to its end, and said no. */
@@ -58,23 +49,16 @@ function environment({ gitDir, workTree, env }: Partial<GitPlace>): NodeJS.Proce
   }
 }
 
-/** For a command whose exit status is an answer. With only `cwd`, git looks for the repository around that folder. */
-export function tryGit(
-  place: GitPlace | { readonly cwd: string; readonly env?: GitPlace['env'] },
-  args: readonly string[],
-  input: string | Buffer | Readable = '',
-): Promise<GitResult> {
+type Place = GitPlace | { readonly cwd: string; readonly env?: GitPlace['env'] }
+
+function commandAt(place: Place, args: readonly string[]): Command {
   const cwd = 'cwd' in place ? place.cwd : (place.workTree ?? '/')
-  const options = { cwd, env: environment(place), encoding: 'buffer', timeout: TIMEOUT_MS, maxBuffer: 2 ** 31 } as const
-  return new Promise((resolve, reject) => {
-    const child = execFile('git', [...SETTINGS, ...args], options, (error, stdout, stderr) => {
-      if (error && typeof error.code !== 'number') reject(error)
-      else resolve({ code: Number(error?.code ?? 0), stdout, stderr: stderr.toString().trim() })
-    })
-    const stdin = child.stdin?.on('error', () => {})
-    if (input instanceof Readable) stdin && input.pipe(stdin)
-    else stdin?.end(input)
-  })
+  return { argv: ['git', ...SETTINGS, ...args], cwd, env: environment(place), timeoutMs: TIMEOUT_MS }
+}
+
+/** For a command whose exit status is an answer. With only `cwd`, git looks for the repository around that folder. */
+export function tryGit(place: Place, args: readonly string[], input: string | Buffer = ''): Promise<CommandResult> {
+  return launch({ ...commandAt(place, args), input })
 }
 
 export async function gitBytes(...call: Parameters<typeof tryGit>): Promise<Buffer> {
@@ -87,20 +71,12 @@ export async function git(...call: Parameters<typeof tryGit>): Promise<string> {
   return (await gitBytes(...call)).toString().replace(/\n$/, '')
 }
 
-type Command = readonly [place: GitPlace, args: readonly string[]]
+type Call = readonly [place: GitPlace, args: readonly string[]]
 
-/** Feeds one command's output to another. It may be far too large to hold. */
-export async function pipeGit([place, args]: Command, input: string, to: Command): Promise<void> {
-  const source = spawn('git', [...SETTINGS, ...args], { cwd: '/', env: environment(place), timeout: TIMEOUT_MS })
-  await once(source, 'spawn')
-  source.stdin.on('error', () => {}).end(input)
-  const complaint = text(source.stderr)
-  try {
-    await git(...to, source.stdout)
-  } catch (error) {
-    source.stdout.destroy()
-    throw new Error(`git ${args[0]} failed: ${await complaint}${messageOf(error)}`)
-  }
+/** Feeds one command's output to another. */
+export async function pipeGit(from: Call, input: string, to: Call): Promise<void> {
+  const { code, stderr } = await launch({ ...commandAt(...from), input, feeds: commandAt(...to) })
+  if (code !== 0) throw new Error(`git ${from[1][0]} failed: ${stderr}`)
 }
 
 /** For a command that is given `-z`. */

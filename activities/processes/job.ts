@@ -1,10 +1,9 @@
-import { spawn } from 'node:child_process'
 import { existsSync, type FSWatcher, mkdirSync, watch, writeFileSync } from 'node:fs'
 import { readRecord, writeRecord } from '../files.ts'
-import { shipped } from '../package-root.ts'
 import { killDescendants } from './descendants.ts'
 import { isAlive, type ProcessIdentity } from './identity.ts'
 import { controlFolder, type JobEnd, type JobExit, type JobSpec, jobFile } from './job-files.ts'
+import { handToSupervisor } from './supervisors.ts'
 
 const LIVENESS_CHECK_MS = 1000
 
@@ -14,7 +13,7 @@ export function hasStarted(folder: string): boolean {
 
 export function isRunning(folder: string): boolean {
   const supervisor = readRecord<ProcessIdentity>(jobFile(folder, 'supervisor.json'))
-  return supervisor !== undefined && isAlive(supervisor)
+  return supervisor !== undefined && isAlive(supervisor) && !existsSync(jobFile(folder, 'exit.json'))
 }
 
 /** Resolves once `found` gives a value. It is asked whenever the folder changes, and every second. */
@@ -47,20 +46,9 @@ function watchFor<T>(folder: string, found: () => T | undefined): Promise<T> {
 export async function startJob(folder: string, spec: JobSpec): Promise<void> {
   if (hasStarted(folder)) return
   mkdirSync(controlFolder(folder), { recursive: true })
-  const supervisor = spawn(process.execPath, [shipped('dist/bundle/supervisor.cjs'), folder], {
-    cwd: '/',
-    env: { PATH: process.env.PATH },
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  })
-  let gone: string | undefined
-  supervisor
-    .on('error', (error) => (gone = error.message))
-    .on('exit', (code) => (gone = `it exited with status ${code}`))
-  supervisor.stdin.on('error', () => {}).end(JSON.stringify(spec))
-  supervisor.unref()
-  await watchFor(folder, () => hasStarted(folder) || gone)
-  if (!hasStarted(folder)) throw new Error(`The supervisor of ${folder} did not start: ${gone}`)
+  const isThere = handToSupervisor({ folder, spec })
+  await watchFor(folder, () => hasStarted(folder) || !isThere() || undefined)
+  if (!hasStarted(folder)) throw new Error(`The supervisor of ${folder} ended before it took the job`)
 }
 
 /** Adopts the job, whichever daemon started it. */

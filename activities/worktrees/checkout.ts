@@ -45,6 +45,7 @@ export async function submoduleOf(repository: Repository, path: string): Promise
 }
 
 async function fillSubmodules(tree: string, repository: Repository, commit: string): Promise<void> {
+  if (!existsSync(join(tree, '.gitmodules'))) return
   for (const { path, submodule } of await foldersIn(repository.gitDir, commit)) {
     if (!submodule) continue
     const source = await submoduleOf(repository, path)

@@ -28,16 +28,27 @@ function holderOf(pool: string, place: string): string | undefined {
   return readText(join(pool, place, 'lease'))
 }
 
-/** The same owner gets the same worktree until it releases it, also after a restart. Synchronous, so leases cannot race. */
+/** `pawl gc` takes leases too, from another process, and then removes the place. */
+export function tryToLease(place: string, owner: string): boolean {
+  try {
+    writeFileSync(join(place, 'lease'), owner, { flag: 'wx' })
+    return true
+  } catch (error) {
+    if (['EEXIST', 'ENOENT'].includes((error as NodeJS.ErrnoException).code ?? '')) return false
+    // On a full disk the file is made, and stays empty.
+    rmSync(join(place, 'lease'), { force: true })
+    throw error
+  }
+}
+
+/** The same owner gets the same worktree until it releases it, also after a restart. */
 export function lease(pool: string, owner: string): Worktree {
   const places = listFolder(pool).filter((name) => /^\d+$/.test(name))
   const place =
-    places.find((each) => holderOf(pool, each) === owner) ??
-    places.find((each) => !holderOf(pool, each)) ??
-    String(Math.max(0, ...places.map(Number)) + 1)
-  mkdirSync(join(pool, place), { recursive: true })
-  writeFileSync(join(pool, place, 'lease'), owner)
-  return worktreeAt(join(pool, place, 'tree'))
+    places.find((each) => holderOf(pool, each) === owner) ?? places.find((each) => tryToLease(join(pool, each), owner))
+  if (place) return worktreeAt(join(pool, place, 'tree'))
+  mkdirSync(join(pool, String(Math.max(0, ...places.map(Number)) + 1)), { recursive: true })
+  return lease(pool, owner)
 }
 
 export function release(pool: string, owner: string): void {

@@ -31,6 +31,10 @@ CREATE TRIGGER event AFTER INSERT OR UPDATE OF verdict ON candidates
   FOR EACH ROW EXECUTE FUNCTION record_event('candidate', 'verdict', 'run_id', 'summary', 'cause', 'verdict_reason');
 CREATE TRIGGER event AFTER INSERT OR UPDATE OF stage ON submissions
   FOR EACH ROW EXECUTE FUNCTION record_event('submission', 'stage', 'run_id', 'candidate_id');
+-- A run waits for the trunk's verdict, and gets that of its own screen directly.
+CREATE TRIGGER event_decided AFTER UPDATE OF stage ON submissions
+  FOR EACH ROW WHEN (OLD.stage = 'trunk' AND NEW.stage = 'settled' AND NEW.run_id IS NOT NULL)
+  EXECUTE FUNCTION record_event('submission', 'decided', 'run_id', 'candidate_id');
 CREATE TRIGGER event AFTER INSERT ON comments
   FOR EACH ROW EXECUTE FUNCTION record_event('comment', 'kind', 'target_kind', 'target_id', 'priority');
 CREATE TRIGGER event AFTER INSERT ON trials

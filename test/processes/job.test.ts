@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { readRecord, readText } from '../../activities/files.ts'
 import { identify } from '../../activities/processes/identity.ts'
-import { awaitJob, cancelJob, extendDeadline, startJob } from '../../activities/processes/job.ts'
+import { awaitJob, cancelJob, extendDeadline, isRunning, startJob } from '../../activities/processes/job.ts'
 import { jobFile } from '../../activities/processes/job-files.ts'
 import { scratch } from '../support/scratch.ts'
 
@@ -100,4 +100,23 @@ describe.concurrent('a job', () => {
       expect((await job(':', spec).run()).end).toEqual({ kind: 'unstartable', error: expect.stringContaining('ENO') })
     },
   )
+})
+
+test('an ended job is not running although its supervisor lives on, and that ends once it is idle', async () => {
+  const [first, second] = [job('true'), job('sh linger')]
+  await first.run()
+  await second.start()
+  expect([isRunning(first.folder), isRunning(second.folder)]).toEqual([false, true])
+  cancelJob(second.folder)
+  await awaitJob(second.folder)
+  await expect.poll(() => identify(second.supervisor())).toBeUndefined()
+})
+
+test('a log that passes its limit keeps its start and its end, in whole lines', async () => {
+  const noisy = job(`echo first; yes ${'x'.repeat(99)} | head -n 700000; echo last`)
+  await noisy.run()
+  const log = readText(jobFile(noisy.folder, 'stdout.log'))
+  expect(log.length).toBeLessThanOrEqual(32 * 2 ** 20)
+  const lines = log.split('\n').filter((line) => line !== 'x'.repeat(99))
+  expect(lines).toEqual(['first', expect.stringContaining('left out the middle'), 'last', ''])
 })
