@@ -33,10 +33,13 @@ export async function issueLogin(db: Db, user: string, group: string): Promise<L
   return { user, password }
 }
 
-export async function issueAgentLogin(db: Db, installation: string, workerId: number): Promise<Login> {
-  const login = await issueLogin(db, `pawl_${installation}_agent_${workerId}`, `pawl_${installation}_agent`)
-  await db.updateTable('workers').set({ login: login.user }).where('id', '=', workerId).execute()
-  return login
+/** One transaction, because a login that no row names would never be dropped. */
+export function issueAgentLogin(db: Db, installation: string, workerId: number): Promise<Login> {
+  return inTransaction(db, async (tx) => {
+    const login = await issueLogin(tx, `pawl_${installation}_agent_${workerId}`, `pawl_${installation}_agent`)
+    await tx.updateTable('workers').set({ login: login.user }).where('id', '=', workerId).execute()
+    return login
+  })
 }
 
 async function endSessions(db: Db, user: string): Promise<void> {

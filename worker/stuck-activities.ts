@@ -7,7 +7,7 @@ import { escalate } from '../db/comments.ts'
 import type { Db } from '../db/database.ts'
 
 /** With the retry policy's growing waits, this is after some 8 s. */
-const ATTEMPTS_BEFORE_TELLING = 5
+const FAILURES_BEFORE_TELLING = 5
 
 async function tell(db: Db, client: Client, { workflowExecution, activityType }: Info, error: unknown): Promise<void> {
   const workflowId = workflowExecution?.workflowId ?? ''
@@ -26,16 +26,21 @@ async function tell(db: Db, client: Client, { workflowExecution, activityType }:
 
 /** Activities are retried for ever, so a person has to hear of one that cannot succeed. */
 export function reportStuckActivities(db: Db, client: Client): ActivityInterceptorsFactory {
+  // Not Temporal's count of attempts, which restarts and "try later" raise too.
+  const failures = new Map<string, number>()
   return ({ info }) => ({
     inbound: {
       async execute(input, next) {
+        const step = `${info.workflowExecution?.workflowId}/${info.activityType}`
+        const count = (failures.get(step) ?? 0) + 1
+        failures.delete(step)
         try {
           return await next(input)
         } catch (error) {
-          const stuck =
-            info.attempt >= ATTEMPTS_BEFORE_TELLING && !isTryLater(error) && !(error instanceof CancelledFailure)
+          if (isTryLater(error) || error instanceof CancelledFailure) throw error
+          failures.set(step, count)
           // The cause may be that the database or Temporal is down. Then a later attempt tells.
-          if (stuck) await tell(db, client, info, error).catch(() => {})
+          if (count >= FAILURES_BEFORE_TELLING) await tell(db, client, info, error).catch(() => {})
           throw error
         }
       },

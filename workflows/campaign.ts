@@ -1,7 +1,7 @@
-import { continueAsNew, setCurrentDetails, workflowInfo } from '@temporalio/workflow'
+import { continueAsNew, setCurrentDetails, setHandler, workflowInfo } from '@temporalio/workflow'
 import { ledger } from './activities.ts'
 import { Children } from './children.ts'
-import { listenForSignals } from './wake.ts'
+import { listenForSignals, lookAfresh } from './wake.ts'
 
 /** Short enough for the Web UI to open at once. */
 const LONGEST_HISTORY = 2000
@@ -10,6 +10,11 @@ const LONGEST_HISTORY = 2000
 export async function campaign(projectId: number): Promise<void> {
   const alarm = listenForSignals()
   const children = new Children(alarm.ring)
+  // Temporal reports the end of a child only to the execution that started it, which may have been an earlier one.
+  setHandler(lookAfresh, () => {
+    children.forget()
+    alarm.ring()
+  })
   let timetable: string | undefined
   while (workflowInfo().historyLength < LONGEST_HISTORY) {
     const turn = await ledger('Plan the next launches').takeTurn(projectId)

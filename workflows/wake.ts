@@ -1,8 +1,10 @@
 import { condition, defineSignal, type SignalDefinition, setHandler } from '@temporalio/workflow'
+import { LOOK_AFRESH } from '../core/look-afresh.ts'
 import { LOOK_AGAIN } from '../core/temporal-names.ts'
 
-/** The only signal. It carries nothing, because anyone who can reach the server can send it. */
+/** Signals carry nothing, because anyone who can reach the server can send them. */
 export const lookAgain: SignalDefinition = defineSignal(LOOK_AGAIN)
+export const lookAfresh: SignalDefinition = defineSignal(LOOK_AFRESH)
 
 export interface Alarm {
   ring(): void

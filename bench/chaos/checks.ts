@@ -1,0 +1,86 @@
+/** What a finished campaign has left. `ledger` is Pawl's account, and the rest comes from elsewhere. */
+export interface Evidence {
+  /** An idea's id for each start of an agent. */
+  readonly starts: readonly string[]
+  readonly commits: readonly string[]
+  /** A seed for each run of the evaluator. */
+  readonly evaluations: readonly string[]
+  /** The commits that refs/pawl/ keeps alive. */
+  readonly pinned: readonly string[]
+  /** From the reflog, oldest first, with the score of each commit's files. */
+  readonly heads: readonly { readonly commit: string; readonly score: number }[]
+  readonly totalGain: number
+  readonly processes: readonly string[]
+  readonly leases: readonly string[]
+  readonly logins: readonly string[]
+  readonly ledger: {
+    readonly head: string
+    readonly ideas: readonly { readonly id: number; readonly status: string; readonly attempts: number }[]
+    readonly submissions: readonly { readonly commit: string; readonly stage: string; readonly verdict: string }[]
+    /** `contest` names the candidate and its bar. */
+    readonly judgements: readonly { readonly contest: string; readonly verdict: string }[]
+    /** A seed for each measurement. */
+    readonly measurements: readonly string[]
+    readonly openRows: readonly string[]
+  }
+}
+
+function repeated(values: readonly string[]): string[] {
+  return [...new Set(values.filter((value, index) => values.indexOf(value) !== index))]
+}
+
+function countOf(values: readonly string[], wanted: string): number {
+  return values.filter((value) => value === wanted).length
+}
+
+function lostCommits({ commits, pinned, heads, totalGain, ledger }: Evidence): string[] {
+  const judged = ledger.submissions.filter(({ stage, verdict }) => stage === 'settled' && verdict !== 'pending')
+  const score = heads.at(-1)?.score
+  return [
+    ...commits.filter((sha) => !judged.some(({ commit }) => commit === sha)).map((sha) => `${sha} has no verdict`),
+    ...commits.filter((sha) => !pinned.includes(sha)).map((sha) => `${sha} has no ref`),
+    ...(score === totalGain ? [] : [`the head scores ${score}, and the gains add up to ${totalGain}`]),
+  ]
+}
+
+function unevenEvaluations({ evaluations, ledger: { measurements } }: Evidence): string[] {
+  return [...new Set([...evaluations, ...measurements])].flatMap((seed) => {
+    const [ran, recorded] = [countOf(evaluations, seed), countOf(measurements, seed)]
+    return ran === recorded ? [] : `seed ${seed} ran ${ran} times and has ${recorded} measurements`
+  })
+}
+
+/** Each gives its violations. No agent or commit of this campaign ever fails, so any blame is for a fault of Pawl's. */
+const CHECKS: Readonly<Record<string, (evidence: Evidence) => readonly string[]>> = {
+  'every agent started once': ({ starts, ledger }) =>
+    ledger.ideas.flatMap(({ id }) => {
+      const count = countOf(starts, String(id))
+      return count === 1 ? [] : `idea ${id} started ${count} times`
+    }),
+  'no commit lost': lostCommits,
+  'no commit judged twice': ({ ledger }) => [
+    ...repeated(ledger.submissions.map(({ commit }) => commit)),
+    ...repeated(ledger.judgements.map(({ contest }) => contest)),
+  ],
+  'every evaluation ran and was recorded once': unevenEvaluations,
+  'no attempt charged': ({ ledger }) =>
+    ledger.ideas
+      .filter(({ status, attempts }) => status !== 'done' || attempts !== 1)
+      .map(({ id, status, attempts }) => `idea ${id} is ${status} after ${attempts} attempts`),
+  'no crash charged': ({ ledger }) =>
+    ledger.judgements.filter(({ verdict }) => verdict === 'crash').map(({ contest }) => contest),
+  'the head never got worse': ({ heads }) =>
+    heads
+      .filter(({ score }, index) => score < (heads[index - 1]?.score ?? score))
+      .map(({ commit, score }) => `it fell to ${score} at ${commit}`),
+  "the head's ref equals its row": ({ heads, ledger }) =>
+    heads.at(-1)?.commit === ledger.head ? [] : [`the ref is ${heads.at(-1)?.commit}, and the row ${ledger.head}`],
+  'no open row': ({ ledger }) => ledger.openRows,
+  'no leftover process': ({ processes }) => processes,
+  'no leftover worktree lease': ({ leases }) => leases,
+  'no leftover login': ({ logins }) => logins,
+}
+
+export function violations(evidence: Evidence): Record<string, readonly string[]> {
+  return Object.fromEntries(Object.entries(CHECKS).map(([claim, check]) => [claim, check(evidence)]))
+}

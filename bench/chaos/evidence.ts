@@ -1,0 +1,93 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { listFolder } from '../../activities/files.ts'
+import type { Home } from '../../activities/home.ts'
+import { descendantsOf } from '../../activities/processes/descendants.ts'
+import { headRef } from '../../core/refs.ts'
+import type { Stack } from '../referee/stack.ts'
+import type { Evidence } from './checks.ts'
+import { agentsLog, NAME } from './project.ts'
+
+export const PROJECT = `(SELECT id FROM projects WHERE name = '${NAME}')`
+const OWN = `project_id = ${PROJECT}`
+
+async function column({ sql }: Stack, query: string): Promise<string[]> {
+  return (await sql<object>(query)).map((row) => String(Object.values(row)[0]))
+}
+
+async function readLedger(stack: Stack): Promise<Evidence['ledger']> {
+  const { sql } = stack
+  const withCandidate = `JOIN candidates c ON c.id = candidate_id WHERE c.${OWN}`
+  const [head = ''] = await column(
+    stack,
+    `SELECT commit_sha FROM candidates c JOIN projects ON c.id = head_id WHERE ${OWN}`,
+  )
+  return {
+    head,
+    ideas: await sql(
+      `SELECT id, status, (SELECT count(*) FROM runs WHERE idea_id = ideas.id AND counts) AS attempts FROM ideas WHERE ${OWN}`,
+    ),
+    submissions: await sql(
+      `SELECT s.commit_sha AS commit, stage, verdict FROM submissions s ${withCandidate} AND kind = 'commit'`,
+    ),
+    judgements: await sql(
+      `SELECT format('candidate %s against %s', c.id, bar_id) AS contest, j.verdict FROM judgements j ${withCandidate}`,
+    ),
+    measurements: await column(stack, `SELECT seed FROM measurements ${withCandidate}`),
+    openRows: await column(
+      stack,
+      `SELECT 'run ' || id FROM runs WHERE ${OWN} AND finished_at IS NULL
+       UNION ALL SELECT 'agent ' || id FROM workers WHERE ${OWN} AND ended_at IS NULL
+       UNION ALL SELECT 'submission ' || id FROM submissions WHERE ${OWN} AND stage <> 'settled'`,
+    ),
+  }
+}
+
+async function readHeads({ git }: Stack, root: string): Promise<Evidence['heads']> {
+  const heads = []
+  for (const commit of (await git(root, 'reflog', 'show', '--format=%H', headRef(NAME))).split('\n').reverse()) {
+    const points = (await git(root, 'grep', '-h', '.', commit, '--', 'points')).split('\n')
+    heads.push({ commit, score: points.reduce((sum, point) => sum + Number(point), 0) })
+  }
+  return heads
+}
+
+/** Supervisors and sandboxes name their folder in their command line. What an agent started carries its tag. */
+async function jobProcesses({ runs, workers, evaluations, worktrees }: Home): Promise<string[]> {
+  const listed = (await execa('ps', ['-xww', '-o', 'pid=,command='])).stdout.split('\n')
+  return [
+    ...listed.filter((line) => [runs, workers, evaluations, worktrees].some((folder) => line.includes(folder))),
+    ...listFolder(runs).flatMap((id) => descendantsOf(join(runs, id)).map((pid) => `${pid}, of run ${id}`)),
+  ]
+}
+
+function leasesIn({ worktrees }: Home): string[] {
+  const inside = (folder: string): string[] => listFolder(folder).map((name) => join(folder, name))
+  const places = inside(worktrees).flatMap(inside).flatMap(inside)
+  return places.filter((place) => existsSync(join(place, 'lease')))
+}
+
+export async function readLeftovers(
+  stack: Stack,
+  home: Home,
+): Promise<Pick<Evidence, 'processes' | 'leases' | 'logins'>> {
+  const logins = await column(stack, "SELECT rolname FROM pg_roles WHERE rolname ~ '_agent_[0-9]+$'")
+  return { logins, leases: leasesIn(home), processes: await jobProcesses(home) }
+}
+
+/** Call it before `pawl down`, which would clear up what the daemon has missed. */
+export async function readEvidence(
+  stack: Stack,
+  home: Home,
+  root: string,
+): Promise<Omit<Evidence, 'evaluations' | 'totalGain'>> {
+  return {
+    starts: agentsLog(root, 'starts'),
+    commits: agentsLog(root, 'commits'),
+    pinned: (await stack.git(root, 'rev-list', `--glob=refs/pawl/${NAME}`)).split('\n'),
+    heads: await readHeads(stack, root),
+    ledger: await readLedger(stack),
+    ...(await readLeftovers(stack, home)),
+  }
+}

@@ -1,0 +1,78 @@
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { stringify } from 'smol-toml'
+import { readText } from '../../activities/files.ts'
+import type { Stack } from '../referee/stack.ts'
+import type { Script } from './script.ts'
+
+export const NAME = 'chaos'
+const SLOTS = 4
+
+/** It keeps its own log of starts and commits, and leaves a process behind for Pawl to end. */
+const AGENT = `
+echo "$PAWL_IDEA_ID" >> workspace/starts
+sleep 9999 &
+work() {
+  sleep "$1"; shift
+  for change; do
+    echo "$change" > "points/$PAWL_IDEA_ID-$#"; shift
+    git add -A; git commit -qm "Idea $PAWL_IDEA_ID: $change"
+    git rev-parse HEAD >> workspace/commits
+  done
+}
+await_last_kill() { until [ -e workspace/calm ]; do sleep 0.1; done; }
+eval "$(sed -n 's/^Plan: //p' "$PAWL_BRIEF" | head -n 1)"
+`
+
+/** In the sandbox it can write no file that lasts, so it reports to the witness over loopback. */
+function evaluator(witnessPort: number): string {
+  return `echo "$PAWL_SEED" > /dev/tcp/127.0.0.1/${witnessPort}
+echo "METRIC score=$(cat points/* | awk '{ sum += $1 } END { print sum }')"\n`
+}
+
+const CONFIG = {
+  name: NAME,
+  evaluate: 'bash evaluate.sh',
+  max_evaluations: 2,
+  sandbox: process.platform === 'linux' ? 'required' : 'off',
+  harnesses: ['script'],
+  metrics: [{ name: 'score', direction: 'higher', role: 'primary', noise: 'exact' }],
+  harness: { script: { executable: 'sh', headless: ['-c', AGENT] } },
+  roles: { research: { triggers: [] }, watchdog: { triggers: [] }, worker: { max_concurrent: SLOTS } },
+}
+
+export function agentsLog(root: string, name: 'starts' | 'commits'): string[] {
+  return (readText(join(root, 'workspace', name)) ?? '').split('\n').filter(Boolean)
+}
+
+/** The last agent waits for this, so that every kill falls inside the campaign. */
+export function announceCalm(root: string): void {
+  writeFileSync(join(root, 'workspace', 'calm'), '')
+}
+
+/** Registers a repository whose score is the sum of the numbers in points/, and files an idea for each errand. */
+export async function createProject(stack: Stack, { errands }: Script, witnessPort: number): Promise<string> {
+  const root = join(stack.folder, NAME)
+  const files = {
+    'pawl.toml': stringify(CONFIG),
+    'brief.md': 'Raise the score.\n',
+    'evaluate.sh': evaluator(witnessPort),
+    'points/base': '0\n',
+  }
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true })
+    writeFileSync(join(root, path), content)
+  }
+  await stack.git(root, 'init', '--quiet')
+  // Git itself then records every move of the head's ref.
+  await stack.git(root, 'config', 'core.logAllRefUpdates', 'always')
+  await stack.git(root, 'add', '--all')
+  await stack.git(root, 'commit', '--quiet', '-m', 'Start')
+  const { id } = JSON.parse(await stack.pawl(root, 'init', '--json'))
+  const ideas = errands.map(({ seconds, changes }, index) => {
+    const plan = `${index === errands.length - 1 ? 'await_last_kill; ' : ''}work ${seconds} ${changes.join(' ')}`
+    return `(${id}, 'Errand ${index + 1}', '${plan}')`
+  })
+  await stack.pawl(root, 'sql', `INSERT INTO ideas (project_id, title, plan) VALUES ${ideas.join(', ')}`)
+  return root
+}

@@ -1,0 +1,52 @@
+import { openChildren } from '../activities/campaign/presentation.ts'
+import type { Context } from '../activities/context.ts'
+import type { Recipient } from '../core/recipients.ts'
+import { workflowId } from '../core/temporal-names.ts'
+import { unscoredKeeps } from '../db/measurements.ts'
+import { isLive, listProjects } from '../db/projects.ts'
+import { nextOnTrunk } from '../db/submissions.ts'
+import type { Project } from '../db/tables.ts'
+
+/** A workflow that an open row calls for. */
+export interface Expected {
+  readonly workflowId: string
+  /** 0 for a registration, which has no project yet. */
+  readonly projectId: number
+  /** Whom the relay wakes to start it. A `run` or a `sweep` is started by its campaign's workflow. */
+  readonly starter: Recipient | { readonly campaign: string }
+}
+
+async function ofProject({ db, space }: Context, project: Project): Promise<Expected[]> {
+  const projectId = project.id
+  const named = (name: string, starter: Recipient): Expected => ({
+    workflowId: workflowId(space, project.name, name),
+    projectId,
+    starter,
+  })
+  const trials = await db
+    .selectFrom('trials')
+    .select('id')
+    .where((eb) => eb.and({ project_id: projectId, collected: false }))
+    .where('finished_at', 'is', null)
+    .execute()
+  const expected = trials.map(({ id }) => named(`trial-${id}`, 'trials'))
+  if ((await nextOnTrunk(db, projectId)) || (await unscoredKeeps(db, project)).length > 0)
+    expected.push(named('trunk', 'trunk'))
+  if (!isLive(project)) return expected
+  const campaign = named('campaign', 'campaign')
+  const starter = { campaign: campaign.workflowId }
+  const children = await openChildren(db, space, project)
+  return [...expected, campaign, ...children.map(({ workflowId }) => ({ workflowId, projectId, starter }))]
+}
+
+/** All that should be running in Temporal, by the ledger alone. */
+export async function expectedWorkflows(ctx: Context): Promise<Expected[]> {
+  const open = await ctx.db.selectFrom('registrations').select(['id', 'request']).where('outcome', 'is', null).execute()
+  const expected: Expected[] = open.map(({ id, request }) => ({
+    workflowId: workflowId(ctx.space, request.config.name, `init-${id}`),
+    projectId: 0,
+    starter: 'registrations',
+  }))
+  for (const project of await listProjects(ctx.db)) expected.push(...(await ofProject(ctx, project)))
+  return expected
+}
