@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 import { SCORE } from '../support/project.ts'
 import { scratch } from '../support/scratch.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 
 /** A script that commits each text in turn as the whole of `file`. */
 function versions(file, texts) {

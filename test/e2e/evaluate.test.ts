@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { awaitJob, startJob } from '../../activities/processes/job.ts'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 import { SCORE } from '../support/project.ts'
 import { scratch } from '../support/scratch.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 const SUM = `$(cat points/* | awk '{ sum += $1 } END { print sum }')`
 
 test('a METRIC line is read after 200 MB on one line, in bounded memory', async () => {

@@ -12,10 +12,10 @@ import { join } from 'node:path'
 import { execaSync } from 'execa'
 import { expect, test } from 'vitest'
 import which from 'which'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 import { scratch } from '../support/scratch.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 
 const ONE_AT_A_TIME = { roles: { worker: { max_concurrent: 1 } } }
 const TITLE = "$(touch x) `touch y` '; -- <script>"

@@ -1,11 +1,11 @@
 import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 import { realCliEnvironment } from '../support/real-clis.ts'
 import { scratch } from '../support/scratch.ts'
 import { startScriptedModel } from '../support/scripted-model.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 
 const command = ['node', fileURLToPath(new URL('../support/mcp-server.js', import.meta.url))]
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 import { scratch } from '../support/scratch.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 
 const SECONDS = { name: 'seconds', direction: 'lower', role: 'primary' }
 const ONE_AT_A_TIME = { worker: { max_concurrent: 1 } }

@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 
 test('a project written for piloop runs as it is', async () => {
   const evaluator = `
@@ -37,6 +37,8 @@ test('a project written for piloop runs as it is', async () => {
     'better',
     'protected',
   ])
-  expect((await project.rows('comments', "kind = 'finding'"))[0].body).toBe('worker#1 in run 1 of idea 1')
+  const [[agent], [run]] = [await project.rows('workers'), await project.rows('runs')]
+  const [finding] = await project.rows('comments', "kind = 'finding'")
+  expect(finding.body).toBe(`worker#${agent.id} in run ${run.id} of idea ${run.idea_id}`)
   expect(project.git('status', '--porcelain')).toBe('')
 })

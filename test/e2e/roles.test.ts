@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
 import { claimRun } from '../../activities/campaign/claim.ts'
 import { rolesOf } from '../../core/config/roles.ts'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 
 const files = { 'critic.md': 'Find fault.\n' }
 const critic = (when, keys) => ({ prompt: 'critic.md', triggers: when ? [{ kind: 'sql', when }] : [], ...keys })

@@ -2,10 +2,10 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { descendantsOf } from '../../activities/processes/descendants.ts'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 import { scratch } from '../support/scratch.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 
 const runsOf = async (project, idea) =>
   (await project.rows('runs', `idea_id = ${idea}`)).map(({ attempt, status }) => `${attempt} ${status}`)

@@ -2,11 +2,11 @@ import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { passwordFile } from '../../worker/stack/cluster/layout.ts'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 import { writeFiles } from '../support/real-clis.ts'
 import { scratch } from '../support/scratch.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 
 /** What only the holdout and the units hold. */
 const SECRETS = { baseline: '7654001', head: '7654006', error: 'quince-error', unit: 'medlar-unit' }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 import { SCORE } from '../support/project.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 
 const verdicts = async (project) =>
   (await project.rows('candidates')).map(({ origin, verdict, cause }) => `${origin} ${verdict} ${cause}`)

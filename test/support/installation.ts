@@ -1,7 +1,8 @@
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { CompiledQuery } from 'kysely'
-import { afterAll, onTestFailed } from 'vitest'
+import { afterAll, inject, onTestFailed } from 'vitest'
 import { readText } from '../../activities/files.ts'
 import { homeAt } from '../../activities/home.ts'
 import { shipped } from '../../activities/package-root.ts'
@@ -15,14 +16,9 @@ import { TEST_PATH } from './tools.ts'
 
 const programs = { PAWL_POSTGRES_BIN: (await findPostgres()).bin, PAWL_TEMPORAL_BIN: (await findTemporal()).file }
 
-/**
- * A Pawl of the test file's own: the built CLI with a new home, and an environment that has nothing of the caller's.
- * Its stack starts with the first command that needs it, and goes down after the file.
- */
-export function useInstallation() {
-  const folder = scratch()
+function installationIn(folder, userHome) {
   const home = homeAt(join(folder, 'home'))
-  const env = { PATH: TEST_PATH, HOME: scratch(), PAWL_HOME: home.root, ...programs }
+  const env = { PATH: TEST_PATH, HOME: userHome, PAWL_HOME: home.root, ...programs }
   let db: Db | undefined
 
   /** Resolves whatever the exit status. It is an execa subprocess, so it can also be killed or streamed. */
@@ -58,9 +54,36 @@ export function useInstallation() {
     },
   }
 
+  return { installation, disconnect: () => db?.destroy() }
+}
+
+/**
+ * A Pawl of the test file's own: the built CLI with a new home, and an environment that has nothing of the caller's.
+ * Its stack starts with the first command that needs it, and goes down after the file.
+ */
+export function useInstallation() {
+  const { installation, disconnect } = installationIn(scratch(), scratch())
   afterAll(async () => {
-    await db?.destroy()
+    await disconnect()
     await installation.pawl(['down'])
+  })
+  return installation
+}
+
+/**
+ * The same, but handed on from file to file, which saves starting a stack. No two files use it at once.
+ * It is for tests that look only at their own projects and leave the servers alone.
+ */
+export function useSharedInstallation() {
+  const folder = join(inject('sharedInstallations'), process.env.VITEST_POOL_ID)
+  mkdirSync(join(folder, 'user'), { recursive: true })
+  const { installation, disconnect } = installationIn(folder, join(folder, 'user'))
+  afterAll(async () => {
+    const live = runningPostgres(installation.home)
+      ? await installation.sql("SELECT name FROM projects WHERE status IN ('active', 'paused')")
+      : []
+    await disconnect()
+    for (const { name } of live) await installation.pawl(['stop', '--kill', '--project', name])
   })
   return installation
 }

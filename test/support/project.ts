@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { execaSync } from 'execa'
@@ -22,8 +23,6 @@ script=$(sed -n 's/^Plan: //p' "$PAWL_BRIEF" | head -n 1)
 export const SCRIPT_HARNESS = { executable: 'sh', headless: ['-c', AGENT] }
 export const SCORE = { name: 'score', direction: 'higher', role: 'primary', noise: 'exact' }
 
-let projects = 0
-
 /** Only workers, so that the campaign stops when its ideas have run. `roles` is merged; other keys replace. */
 function configWith({ roles, ...keys }, name) {
   const config = {
@@ -40,7 +39,7 @@ function configWith({ roles, ...keys }, name) {
 
 /** A committed repository that scores 1. It is not registered until `init` or `run`. */
 export function createProject(installation, { files = {}, config = {}, folder = 'repo', env = {} }) {
-  const name = `p${++projects}`
+  const name = `p${randomBytes(3).toString('hex')}`
   const root = join(scratch(), folder)
   const author = ['-c', 'user.name=Test', '-c', 'user.email=test@localhost']
   const inRoot = (options) => ({ cwd: root, ...options, env: { ...env, ...options?.env } })
