@@ -15,11 +15,13 @@ import { openDatabase } from '../db/database.ts'
 import { claimHome, recordThisDaemon } from './daemon-process.ts'
 import { createContext } from './host.ts'
 import { openLedger } from './ledger.ts'
+import { reconcile } from './reconcile.ts'
 import { Relay } from './relay.ts'
 import { installRuntime } from './runtime.ts'
 import { registerSearchAttributes } from './search-attributes.ts'
 import { ensureTemporal, type TemporalEndpoint } from './stack/temporal.ts'
 import { reportStuckActivities } from './stuck-activities.ts'
+import { daemonIdentity } from './take-over.ts'
 import { keepUp } from './upkeep.ts'
 
 const CONNECTIONS = 12
@@ -28,7 +30,7 @@ async function createWorkers(ctx: Context, client: Client, temporal: TemporalEnd
   const common = {
     connection: await NativeConnection.connect(temporal.connection),
     namespace: temporal.namespace,
-    identity: `${process.pid}@${ctx.host}`,
+    identity: daemonIdentity(ctx.host),
     maxHeartbeatThrottleInterval: '1s' as const,
     interceptors: { activity: [reportStuckActivities(ctx.db, client)] },
   }
@@ -79,5 +81,5 @@ export async function runDaemon(home: Home): Promise<void> {
   const workers = Promise.all((await createWorkers(ctx, client, temporal)).map((worker) => worker.run()))
   recordThisDaemon(home, true)
   log.info({ host: ctx.host, temporal: temporal.address, ui: temporal.ui }, 'The daemon is ready')
-  await Promise.race([workers, relay.listen(), keepUp(ctx, relay, log)])
+  await Promise.race([workers, relay.listen(), reconcile(ctx, client, log), keepUp(ctx, relay, log)])
 }

@@ -59,6 +59,10 @@ export class Relay {
       for (const to of ['campaign', 'trials', 'trunk'] as const)
         if (to !== 'trunk' || trunkHasWork) this.send({ to, projectId: project.id, runId: null })
     }
+    // These may be waiting for a verdict that has been given.
+    const scoring = db.selectFrom('runs').select(['id', 'project_id']).where('outcome', 'is not', null)
+    for (const { id, project_id } of await scoring.where('finished_at', 'is', null).execute())
+      this.send({ to: 'run', projectId: project_id, runId: id })
   }
 
   private relay({ project, kind, run }: Notice): void {
