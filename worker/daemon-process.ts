@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { readRecord, writeRecord } from '../activities/files.ts'
 import type { Home } from '../activities/home.ts'
 import { shipped } from '../activities/package-root.ts'
+import { descendantsOf } from '../activities/processes/descendants.ts'
 import { identify, isAlive, type ProcessIdentity, signal } from '../activities/processes/identity.ts'
 import { PawlError } from '../core/errors.ts'
 import { withLock } from './stack/lock.ts'
@@ -17,6 +18,8 @@ interface DaemonRecord extends ProcessIdentity {
 const START_TIMEOUT_MS = 120_000
 /** The daemon survives SIGKILL, so a slow shutdown is not worth waiting for. */
 const STOP_TIMEOUT_MS = 8000
+/** Enough for the checkout of a large repository. */
+const ORPHANS_TIMEOUT_MS = 60_000
 
 function recordPath(home: Home): string {
   return join(home.private, 'daemon.json')
@@ -31,9 +34,20 @@ export function recordThisDaemon(home: Home, ready: boolean): void {
   writeRecord(recordPath(home), { ...identify(process.pid), ready })
 }
 
+/**
+ * A killed daemon's git commands go on in its process group, and must not share a worktree with their repeats.
+ * They are not killed, since after a reboot the group's number may be a stranger's.
+ */
+async function awaitOrphans(home: Home): Promise<void> {
+  const last = readRecord<DaemonRecord>(recordPath(home))
+  if (!last || identify(last.pid)) return
+  await waitUntil(() => descendantsOf(home.root, last.pid).length === 0, ORPHANS_TIMEOUT_MS)
+}
+
 /** A home has one daemon, which alone hands out its worktrees. */
-export function claimHome(home: Home): Promise<void> {
-  return withLock(home, 'daemon-claim', () => {
+export async function claimHome(home: Home): Promise<void> {
+  await awaitOrphans(home)
+  await withLock(home, 'daemon-claim', () => {
     const other = runningDaemon(home)
     if (other)
       throw new PawlError(

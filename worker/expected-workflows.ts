@@ -1,9 +1,11 @@
+import { sql } from 'kysely'
 import { openChildren } from '../activities/campaign/presentation.ts'
 import type { Context } from '../activities/context.ts'
 import type { Recipient } from '../core/recipients.ts'
 import { workflowId } from '../core/temporal-names.ts'
+import type { Db } from '../db/database.ts'
 import { unscoredKeeps } from '../db/measurements.ts'
-import { isLive, listProjects } from '../db/projects.ts'
+import { isLive } from '../db/projects.ts'
 import { nextOnTrunk } from '../db/submissions.ts'
 import type { Project } from '../db/tables.ts'
 
@@ -14,6 +16,14 @@ export interface Expected {
   readonly projectId: number
   /** Whom the relay wakes to start it. A `run` or a `sweep` is started by its campaign's workflow. */
   readonly starter: Recipient | { readonly campaign: string }
+}
+
+/** This is asked every few seconds, so the projects that are over cost nothing. */
+function busyProjects(db: Db): Promise<Project[]> {
+  const busy = sql<boolean>`status <> 'ready' AND stopped_at IS NULL OR id IN (
+    SELECT project_id FROM submissions WHERE stage <> 'settled'
+    UNION SELECT project_id FROM trials WHERE NOT collected AND finished_at IS NULL)`
+  return db.selectFrom('projects').selectAll().where(busy).execute()
 }
 
 async function ofProject({ db, space }: Context, project: Project): Promise<Expected[]> {
@@ -47,6 +57,6 @@ export async function expectedWorkflows(ctx: Context): Promise<Expected[]> {
     projectId: 0,
     starter: 'registrations',
   }))
-  for (const project of await listProjects(ctx.db)) expected.push(...(await ofProject(ctx, project)))
+  for (const project of await busyProjects(ctx.db)) expected.push(...(await ofProject(ctx, project)))
   return expected
 }

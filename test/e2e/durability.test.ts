@@ -1,67 +1,89 @@
-import { readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { afterEach, expect, test } from 'vitest'
+import { Client, Connection } from '@temporalio/client'
+import { execa } from 'execa'
+import { afterEach, expect, onTestFinished, test } from 'vitest'
 import { listFolder, readText } from '../../activities/files.ts'
 import { descendantsOf } from '../../activities/processes/descendants.ts'
 import { identify } from '../../activities/processes/identity.ts'
-import { isRunning } from '../../activities/processes/job.ts'
+import { chaosCampaign } from '../../bench/chaos/campaign.ts'
+import { violations } from '../../bench/chaos/checks.ts'
+import { readLeftovers } from '../../bench/chaos/evidence.ts'
+import { withLock } from '../../worker/stack/lock.ts'
+import { recordedServer } from '../../worker/stack/server-record.ts'
+import { runningTemporal } from '../../worker/stack/temporal.ts'
+import { gitWithTraps } from '../support/git-traps.ts'
 import { useInstallation } from '../support/installation.ts'
 import { scratch } from '../support/scratch.ts'
 
 const pawl = useInstallation()
+const traps = gitWithTraps(pawl.env)
+
+const AUTHOR = ['-c', 'user.name=Test', '-c', 'user.email=test@localhost']
 
 const lines = (path) => (readText(path) ?? '').split('\n').filter(Boolean)
 const pidsAt = (project, mark) => lines(join(project.root, 'workspace', mark)).map(Number)
-const processesOf = async (project) => descendantsOf((await project.rows('workers'))[0].log_dir)
 const outcomes = async (project) => (await project.rows('runs')).map(({ status, counts }) => `${status} ${counts}`)
+const scores = async (project) => (await project.measurements()).map(({ metrics }) => metrics.score).sort()
+const leftovers = () => readLeftovers(pawl, pawl.home)
 
-/** Its evaluations of a commit with points/slow note their pid, which no sandbox allows, and wait to be let through. */
-async function projectWithSlowEvaluations() {
+async function kill(pid) {
+  process.kill(pid, 'SIGKILL')
+  await expect.poll(() => identify(pid)).toBeUndefined()
+}
+
+async function temporal() {
+  const connection = await Connection.connect((await runningTemporal(pawl.home)).connection)
+  onTestFinished(() => connection.close())
+  return new Client({ connection })
+}
+
+/** What the Web UI's buttons do. It waits until another execution has taken the workflow's place. */
+async function endAndAwaitSuccessor(client, how, workflowId) {
+  const latest = () => client.workflow.getHandle(workflowId).describe()
+  const { runId } = await latest()
+  await client.workflow.getHandle(workflowId, runId)[how]()
+  await expect.poll(async () => (await latest()).runId, { message: `${how} ${workflowId}` }).not.toBe(runId)
+}
+
+/** Its evaluations of files with points/slow note their pid, which no sandbox allows, and wait to be let through. */
+function projectWithSlowEvaluations({ files, config } = {}) {
   const gates = scratch()
   const wait = `echo $$ >> ${gates}/slow; until [ -e ${gates}/go ]; do sleep 0.05; done`
   const evaluate = `if [ -e points/slow ]; then ${wait}; fi; echo COST usd=1; sh evaluate.sh`
-  const project = await pawl.project({ config: { evaluate, max_evaluations: 2, sandbox: 'off' } }).init()
   return {
-    project,
+    project: pawl.project({ files, config: { evaluate, max_evaluations: 2, sandbox: 'off', ...config } }),
     evaluations: () => lines(join(gates, 'slow')).map(Number),
     letThrough: () => writeFileSync(join(gates, 'go'), ''),
   }
 }
 
 afterEach(async () => {
-  const { runs, worktrees, evaluations } = pawl.home
-  const jobs = listFolder(runs).map((id) => join(runs, id))
-  await expect.poll(() => jobs.filter(isRunning)).toEqual([])
-  expect(jobs.flatMap((job) => descendantsOf(job))).toEqual([])
-  expect(await pawl.sql("SELECT rolname FROM pg_roles WHERE rolname ~ '_agent_\\d+$'")).toEqual([])
-  expect(readdirSync(worktrees, { recursive: true }).filter((path) => path.endsWith('/lease'))).toEqual([])
-  expect(listFolder(evaluations)).toEqual([])
+  await expect.poll(leftovers).toEqual({ processes: [], leases: [], logins: [] })
 })
 
-test.each([
-  [
-    'kill -9 of the daemon',
-    async (pid) => {
-      process.kill(pid, 'SIGKILL')
-      await expect.poll(() => identify(pid)).toBeUndefined()
-    },
-    'up',
-  ],
-  ['a restart', () => {}, 'restart'],
-])('after %s the same agents and the same evaluation finish, and each is counted once', async (_, disturb, command) => {
-  const { project, evaluations, letThrough } = await projectWithSlowEvaluations()
+test('after kill -9 and a restart the same agents and the same evaluation finish, and each is counted once', async () => {
+  const { project, evaluations, letThrough } = projectWithSlowEvaluations()
+  await project.init()
   await project.idea('gain slow -1')
   await project.idea('reach working; wait_for go; pawl comment "Still here"; gain a 5; reach done')
   await project.idea('gain b -2; reach committed; wait_for meanwhile')
   await project.start()
   await Promise.all([project.reached('working'), project.reached('committed')])
   await expect.poll(evaluations).toHaveLength(1)
+  // The check after each test has something to find.
+  expect(Object.values(await leftovers()).map((found) => found.length > 0)).toEqual([true, true, true])
 
-  const daemon = pawl.daemonPid()
-  await disturb(daemon)
+  const client = await temporal()
+  const attempt = async () =>
+    (await client.workflow.getHandle(`${project.name}/run-2`).describe()).raw.pendingActivities[0]
+  await kill(pawl.daemonPid())
   project.open('meanwhile')
-  await pawl.pawl([command])
-  expect(pawl.daemonPid()).not.toBe(daemon)
+  await pawl.pawl(['up'])
+  const second = pawl.daemonPid()
+  await expect.poll(attempt).toMatchObject({ lastWorkerIdentity: expect.stringMatching(`^${second}@`), attempt: 2 })
+  await pawl.pawl(['restart'])
+  expect(pawl.daemonPid()).not.toBe(second)
   project.open('go')
   await project.reached('done')
   letThrough()
@@ -74,28 +96,49 @@ test.each([
   expect(measured.sort()).toEqual(['-1 $1', '0 $1', '1 $1', '6 $1'])
   expect(await project.rows('comments', "body = 'Still here'")).toHaveLength(1)
   expect(project.headFile('points/a')).toBe('5')
+  expect(listFolder(pawl.home.evaluations)).toEqual([])
 })
 
-test('an agent in the sandbox outlives kill -9 of the daemon too', async () => {
+test('kill -9 between a commit’s ref and its row, between the head’s ref and its row, and during a merge', async () => {
   const project = await pawl.project({ config: { sandbox: 'required' } }).init()
-  await project.idea('reach working; wait_for go; gain a 5')
+  const baseline = (await project.row()).head_id
+  await project.idea('reach started; wait_for first; gain a 5')
+  await project.idea('reach started; wait_for second; gain b 2')
   await project.start()
-  await project.reached('working')
-  const [bubblewrap] = await processesOf(project)
-  const daemon = pawl.daemonPid()
-  process.kill(daemon, 'SIGKILL')
-  await expect.poll(() => identify(daemon)).toBeUndefined()
-  await pawl.pawl(['up'])
-  expect(await processesOf(project)).toContain(bubblewrap)
-  project.open('go')
+  await project.reached('started', 2)
+  async function killAt(trap, check, next) {
+    await traps.sprung(trap)
+    await kill(pawl.daemonPid())
+    await check()
+    if (next) traps.set(next)
+    await pawl.pawl(['up'])
+  }
+
+  traps.set('pinned')
+  project.open('first')
+  const candidates = async () => (await project.rows('candidates')).map((each) => `${each.origin} ${each.verdict}`)
+  await killAt('pinned', async () => expect(await candidates()).toEqual(['baseline keep']), 'head')
+  await killAt(
+    'head',
+    async () => expect([project.headFile('points/a'), (await project.row()).head_id]).toEqual(['5', baseline]),
+    'merge',
+  )
+  await expect.poll(candidates).toContain('run keep')
+  project.open('second')
+  await killAt('merge', async () => expect(await candidates()).toHaveLength(3))
   await project.stopped()
 
-  expect(pidsAt(project, 'working')).toHaveLength(1)
-  expect((await project.measurements()).map(({ metrics }) => metrics.score)).toEqual([1, 6])
+  expect(pidsAt(project, 'started')).toHaveLength(2)
+  expect(await candidates()).toEqual(['baseline keep', 'run keep', 'run interesting', 'merge keep'])
+  expect(await outcomes(project)).toEqual(Array(2).fill('succeeded true'))
+  expect(await scores(project)).toEqual([1, 3, 6, 8])
+  expect(await project.rows('heads')).toHaveLength(3)
+  expect(['a', 'b'].map((name) => project.headFile(`points/${name}`))).toEqual(['5', '2'])
 })
 
 test('down ends agents and evaluations and blames no one, and up goes on from what they left', async () => {
-  const { project, evaluations, letThrough } = await projectWithSlowEvaluations()
+  const { project, evaluations, letThrough } = projectWithSlowEvaluations()
+  await project.init()
   await project.idea('gain slow -1')
   const script = '[ -e points/half ] || { gain a 1; echo 2 > points/half; reach working; wait_for never; }; gain b 3'
   await project.idea(script, { max_runs: 1 })
@@ -112,38 +155,128 @@ test('down ends agents and evaluations and blames no one, and up goes on from wh
 
   expect(await outcomes(project)).toEqual(['succeeded true', 'failed false', 'succeeded true'])
   expect((await project.rows('runs'))[2].attempt).toBe(1)
-  expect((await project.measurements()).map(({ metrics }) => metrics.score).sort()).toEqual([0, 1, 2, 7])
+  expect(await scores(project)).toEqual([0, 1, 2, 7])
   expect(project.headFile('points/half')).toBe('2')
 })
 
-test('stop --kill ends the agents now, their runs do not count, and their commits are still judged', async () => {
-  const project = await pawl.project().init()
-  await project.idea('gain a 1; sleep 9999 & reach working; wait')
+test('a terminated workflow is started again, and only a cancel or stop --kill ends an agent, at no cost', async () => {
+  const client = await temporal()
+  const { project, evaluations, letThrough } = projectWithSlowEvaluations({ config: { max_evaluations: 3 } })
+  await project.init()
+  const [{ id: sweeper }] = await pawl.sql(
+    "INSERT INTO workers (kind, project_id) VALUES ('watchdog', $1) RETURNING id",
+    project.id,
+  )
+  project.sweeper('watchdog', 'reach working; wait_for never')
+  await project.idea('[ -e workspace/again ] || gain a 1; sleep 9999 & reach working; wait', { max_runs: 1 })
   await project.start()
-  await project.reached('working')
-  const processes = await processesOf(project)
+  await project.reached('working', 2)
+  const agents = await project.rows('workers')
+  const [run, sweep] = [`run-${agents[1].run_id}`, `watchdog-agent-${sweeper}`].map((id) => `${project.name}/${id}`)
+
+  // A trial, a registration and the trunk each wait for an evaluation.
+  project.write({ 'points/slow': '-1\n' })
+  const other = projectWithSlowEvaluations({ files: { 'points/slow': '0\n' } })
+  project.git('add', 'points')
+  project.git('commit', '-qm', 'Slow')
+  const [trial, registered] = [project.json(['eval']), other.project.init()]
+  const imported = project.json(['candidate', 'import', 'HEAD'])
+  await expect.poll(() => [evaluations().length, other.evaluations().length]).toEqual([2, 1])
+  const [{ id: trialId }] = await project.rows('trials')
+  const [{ id: initId }] = await pawl.sql('SELECT id FROM registrations WHERE outcome IS NULL')
+  const rest = ['campaign', 'trunk', `trial-${trialId}`].map((name) => `${project.name}/${name}`)
+  const all = (how, ids) => Promise.all(ids.map((id) => endAndAwaitSuccessor(client, how, id)))
+  await all('cancel', [...rest, `${other.project.name}/init-${initId}`])
+  // The campaign's new execution is not their parent, as after a continue-as-new.
+  await expect.poll(async () => (await client.workflow.getHandle(rest[0]).describe()).historyLength).toBeGreaterThan(9)
+  await all('terminate', [run, sweep])
+  await all('terminate', [...rest, `${other.project.name}/init-${initId}`])
+  expect(pidsAt(project, 'working').filter(identify)).toHaveLength(2)
+  const [status] = (await project.json(['status', '--project', project.name])).projects
+  expect(status).toMatchObject({ status: 'active', agents: [{ state: 'running' }, { state: 'running' }] })
+
+  letThrough()
+  other.letThrough()
+  expect((await trial).metrics).toEqual({ score: 0 })
+  await Promise.all([registered, imported])
+  expect(await project.rows('candidates', "origin = 'reference'")).toMatchObject([{ verdict: 'discard' }])
+  project.open('again')
+  await Promise.all([run, sweep].map((id) => client.workflow.getHandle(id).cancel()))
+  await project.reached('working', 3)
+  const processes = descendantsOf((await project.rows('workers'))[2].log_dir)
   expect(processes.length).toBeGreaterThanOrEqual(2)
   await project.pawl(['stop', '--kill'])
-  expect(processes.filter(identify)).toEqual([])
+  expect([...processes, ...pidsAt(project, 'working')].filter(identify)).toEqual([])
 
   expect((await project.stopped()).stop_cause).toBe('killed')
-  expect(await outcomes(project)).toEqual(['failed false'])
+  expect((await project.rows('workers')).map(({ ending }) => ending)).toEqual(Array(3).fill('cancelled'))
+  expect(await outcomes(project)).toEqual(Array(2).fill('failed false'))
   expect(await project.rows('ideas')).toMatchObject([{ status: 'ready' }])
   expect(project.headFile('points/a')).toBe('1')
+  expect([evaluations().length, other.evaluations().length]).toEqual([2, 1])
+  expect(await project.rows('comments', "body LIKE '%Use `pawl pause` or `pawl stop`.'")).toHaveLength(2)
 })
 
-test('a step that keeps failing is escalated, and goes through once its cause is mended', async () => {
-  const project = await pawl.project().init()
+test('a stuck step is escalated, and the campaign goes on from the ledger when Temporal’s state is deleted', async () => {
+  const project = await pawl.project({ config: { roles: { watchdog: { triggers: [{ kind: 'cron' }] } } } }).init()
   const lock = join(project.root, '.git/refs/pawl', project.name, 'head.lock')
   writeFileSync(lock, '')
-  await project.idea('gain a 5')
+  project.sweeper('watchdog', 'true')
+  await project.idea('reach started; gain a 5')
+  await project.idea('reach started; wait_for go; gain b 2')
   await project.start()
   const escalations = () => project.rows('comments', "kind = 'escalation'")
   await expect.poll(escalations).toMatchObject([{ body: expect.stringContaining('head.lock') }])
-  expect((await project.rows('candidates'))[1].verdict).toBe('pending')
+  expect(await project.rows('submissions')).toMatchObject([{ stage: 'trunk' }])
+  const client = await temporal()
+  const schedule = () => client.schedule.getHandle(`${project.name}/watchdog-cron`).describe()
+  const { createdAt } = (await schedule()).info
 
+  // The lock keeps the daemon from reviving the server before its files are gone.
+  await withLock(pawl.home, 'temporal', async () => {
+    await kill(recordedServer(pawl.home, 'temporal').process.pid)
+    rmSync(join(pawl.home.temporal, 'temporal.db'))
+  })
+  await expect.poll(async () => (await schedule()).info.createdAt > createdAt).toBe(true)
   rmSync(lock)
+  await expect.poll(() => project.headFile('points/a')).toBe('5')
+  project.open('go')
+  await expect.poll(() => outcomes(project)).toEqual(Array(2).fill('succeeded true'))
+  await project.pawl(['stop', '--kill'])
   await project.stopped()
-  expect(project.headFile('points/a')).toBe('5')
-  expect(await project.measurements()).toHaveLength(2)
+
+  expect(pidsAt(project, 'started')).toHaveLength(2)
+  expect(await scores(project)).toEqual([1, 3, 6, 8])
+  expect(project.headFile('points/b')).toBe('2')
+})
+
+test('an evaluator that ignores TERM ends on time with its descendants, and the next commit is scored', async () => {
+  const pids = join(scratch(), 'pids')
+  const hang = `trap '' TERM; perl -MPOSIX -e 'setsid; sleep 9999' & echo $! $$ > ${pids}; wait`
+  const evaluate = `if [ -e points/hang ]; then ${hang}; fi; sh evaluate.sh`
+  const project = await pawl.project({ config: { evaluate, evaluate_timeout: 2, sandbox: 'off' } }).init()
+  await project.idea('gain hang 0; rm points/hang; gain a 5')
+  await project.finish()
+
+  expect((await project.rows('candidates')).slice(1)).toMatchObject([
+    { verdict: 'crash', verdict_reason: expect.stringContaining('timeout of 2 s') },
+    { verdict: 'keep' },
+  ])
+  expect(readText(pids).trim().split(' ').map(Number).map(identify)).toEqual([undefined, undefined])
+})
+
+test('a short chaos campaign breaks no rule', async () => {
+  const stack = {
+    folder: scratch(),
+    sql: pawl.sql,
+    pawl: (cwd, ...args) => pawl.pawl(args, { cwd }),
+    git: async (cwd, ...args) =>
+      (await execa('git', [...AUTHOR, ...args], { cwd, env: pawl.env, extendEnv: false })).stdout,
+  }
+  const story = []
+  const evidence = await chaosCampaign(stack, pawl.home, { seed: 1, runs: 6, kills: 3 }, (line) => story.push(line))
+
+  expect(story.filter((line) => line.startsWith('kill'))).toHaveLength(3)
+  expect(evidence.starts).toHaveLength(6)
+  expect(Object.entries(violations(evidence)).filter(([, found]) => found.length > 0)).toEqual([])
 })
