@@ -1,5 +1,6 @@
-import { text } from 'node:stream/consumers'
 import { Args, Errors, Flags } from '@oclif/core'
+import { PawlError } from '../core/errors.ts'
+import { LIMITS, size } from '../core/limits.ts'
 import { splitProjectArgument } from '../core/piloop.ts'
 
 export const jsonFlag = { json: Flags.boolean({ summary: 'Print JSON.' }) }
@@ -51,7 +52,15 @@ export function usageError(message: string): Error {
 export async function longText<T extends string | undefined>(value: T): Promise<T | string> {
   if (value !== '-') return value
   if (process.stdin.readableEnded) throw usageError('Only one text can come from stdin.')
-  return (await text(process.stdin)).trim()
+  const chunks: Buffer[] = []
+  let bytes = 0
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    bytes += chunk.length
+    if (bytes > LIMITS.stdin)
+      throw new PawlError(`The text on stdin is larger than ${size(LIMITS.stdin)}.\nShorten it.`)
+    chunks.push(chunk)
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks)).trim()
 }
 
 /** For a command that is not `strict`, and takes the project's name before its `own` arguments. */

@@ -7,6 +7,8 @@ const WAKES = {
   trunk: /^(project\.configured|submission\.trunk)$/,
   run: /^submission\.decided$/,
   trials: /^trial\.requested$/,
+  spend: /^project\.(active|configured)$/,
+  notify: /^(comment\.(escalation|finding)|project\.(configured|stopped))$/,
   registrations: /^registration$/,
 } as const
 

@@ -23,3 +23,8 @@ export async function holdsOn(db: Db, projectId: number): Promise<string[]> {
     .execute()
   return holds.map(({ reason }) => reason)
 }
+
+export async function heldProjects(db: Db, key: string): Promise<Set<number>> {
+  const holds = await db.selectFrom('holds').select('project_id').where('key', '=', key).execute()
+  return new Set(holds.map(({ project_id }) => project_id))
+}

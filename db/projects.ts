@@ -28,6 +28,11 @@ export function isLive(project: Pick<Project, 'status' | 'stopped_at'>): boolean
   return project.status !== 'ready' && project.stopped_at === null
 }
 
+export function liveProjectsOn(db: Db, host: string): Promise<Pick<Project, 'id' | 'path' | 'config'>[]> {
+  const live = db.selectFrom('projects').where('status', '<>', 'ready').where('stopped_at', 'is', null)
+  return live.select(['id', 'path', 'config']).where('host', '=', host).execute()
+}
+
 export const ACTIVE_SECONDS: RawBuilder<number> = sql<number>`earlier_seconds
   + CASE WHEN status = 'active' THEN extract(epoch FROM clock_timestamp() - resumed_at) ELSE 0 END`
 

@@ -11,6 +11,7 @@ import {
   workflowId,
 } from '../core/temporal-names.ts'
 import { userQueries } from '../core/user-query.ts'
+import { nextNotification } from '../db/notifications.ts'
 import { isLive } from '../db/projects.ts'
 
 export interface Message {
@@ -58,6 +59,16 @@ export async function deliver(
   const wakesCampaign = to === 'campaign' || (to === 'queries' && userQueries(rolesOf(project.config)).length > 0)
   if (wakesCampaign && isLive(project)) await wake('campaign', 'Launches agents until the campaign stops')
   if (to === 'trunk') await wake('trunk', 'Merges and confirms candidates, and moves the head')
+  // The host is in the id, since the command and the URL go with the project when it is registered elsewhere.
+  const wakeOnHost = (type: string, summary: string): Promise<unknown> =>
+    client.workflow.signalWithStart(type, {
+      ...options(project.name, `${type}@${project.host}`, summary),
+      args: [projectId, hostQueue(space, project.host)],
+      signal: LOOK_AGAIN,
+    })
+  if (to === 'spend' && project.config.spend && isLive(project)) await wakeOnHost('spend', 'Runs the [spend] command')
+  if (to === 'notify' && project.config.notify && (await nextNotification(db, projectId)))
+    await wakeOnHost('notify', 'Sends messages to the webhook')
   if (to === 'run' && runId !== null) {
     const run = client.workflow.getHandle(workflowId(space, project.name, runWorkflowName(runId)))
     await run

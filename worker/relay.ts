@@ -56,7 +56,7 @@ export class Relay {
     this.send({ to: 'registrations', projectId: 0, runId: null })
     for (const project of await listProjects(db)) {
       const trunkHasWork = (await nextOnTrunk(db, project.id)) || (await unscoredKeeps(db, project)).length > 0
-      for (const to of ['campaign', 'trials', 'trunk'] as const)
+      for (const to of ['campaign', 'trials', 'trunk', 'spend', 'notify'] as const)
         if (to !== 'trunk' || trunkHasWork) this.send({ to, projectId: project.id, runId: null })
     }
     // These may be waiting for a verdict that has been given.

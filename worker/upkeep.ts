@@ -2,10 +2,13 @@ import { setTimeout as delay } from 'node:timers/promises'
 import type { Logger } from 'pino'
 import { stallWatch } from '../activities/agents/stalls.ts'
 import type { Context } from '../activities/context.ts'
+import { watchDisks } from '../activities/outside/disk.ts'
 import { MINUTE } from '../core/campaign/backoff.ts'
+import { metricsAddress } from '../core/metrics-address.ts'
 import { endLongTransactions } from '../db/logins.ts'
 import { runningDaemon } from './daemon-process.ts'
 import { sleepInhibitor } from './keep-awake.ts'
+import { publishMetrics } from './metrics.ts'
 import type { Relay } from './relay.ts'
 import { ensurePostgres } from './stack/postgres.ts'
 import { ensureTemporal, runningTemporal } from './stack/temporal.ts'
@@ -14,8 +17,9 @@ const EVERY_MS = 3000
 /** In case Temporal has lost a campaign's workflow, whose own slow timer then never fires. */
 const WAKE_EVERYONE_MS = 600_000
 
-/** What Temporal cannot do for itself: revive the embedded servers and guard the database. Ends if the home is gone. */
-export async function keepUp({ home, db, host }: Context, relay: Relay, log: Logger): Promise<void> {
+/** What Temporal cannot do for itself: revive the embedded servers and guard the database and the disks. Ends if the home is gone. */
+export async function keepUp(ctx: Context, relay: Relay, log: Logger): Promise<void> {
+  const { home, db, host } = ctx
   const keepAwake = sleepInhibitor()
   const say = (line: string): void => log.info(line)
   const watchForStalls = stallWatch(db, host)
@@ -29,6 +33,8 @@ export async function keepUp({ home, db, host }: Context, relay: Relay, log: Log
         lastWake = performance.now()
       }
       await endLongTransactions(db)
+      await watchDisks(ctx)
+      if (metricsAddress(process.env.PAWL_METRICS_ADDRESS)) await publishMetrics(db)
       if (performance.now() - lastWatch > MINUTE) {
         lastWatch = performance.now()
         await watchForStalls(Date.now())

@@ -1,4 +1,5 @@
 export { campaign } from './campaign.ts'
+export { notify, spend } from './outside.ts'
 export { register, trial } from './requests.ts'
 export { run } from './run.ts'
 export { sweep } from './sweep.ts'

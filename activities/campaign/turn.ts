@@ -1,8 +1,10 @@
 import type { Trouble } from '../../core/campaign/harness-health.ts'
 import { type Plan, planCampaign, sleepAfter } from '../../core/campaign/plan.ts'
+import type { CampaignState } from '../../core/campaign/state.ts'
 import { killsAgents } from '../../core/campaign/stop.ts'
 import { timetableOf } from '../../core/campaign/timetable.ts'
 import { rolesOf, sweepRoles } from '../../core/config/roles.ts'
+import { spendHold } from '../../core/spend.ts'
 import { userQueries } from '../../core/user-query.ts'
 import { requestAudit } from '../../db/audits.ts'
 import { readCampaignState } from '../../db/campaign-state.ts'
@@ -10,11 +12,13 @@ import { escalate } from '../../db/comments.ts'
 import type { Db } from '../../db/database.ts'
 import { collectIncidents } from '../../db/incidents.ts'
 import { beginStop, isLive, withProjectLocked } from '../../db/projects.ts'
+import { lastSpendReading } from '../../db/spend.ts'
 import { readSweepHistories } from '../../db/sweep-history.ts'
 import type { Project } from '../../db/tables.ts'
 import { closeWorker, openWorkers } from '../../db/workers.ts'
 import type { Context } from '../context.ts'
 import { digest } from '../digest.ts'
+import { holdIfDiskIsLow } from '../outside/disk.ts'
 import { claimRun, claimSweep } from './claim.ts'
 import { closeCampaign } from './close.ts'
 import { type Child, campaignDetails, openChildren } from './presentation.ts'
@@ -64,6 +68,13 @@ async function refuseRequests(tx: Db, project: Project): Promise<void> {
   }
 }
 
+/** Derived afresh and never stored, so that a start, a resume or a new limit counts from its very first turn. */
+async function withSpendHold(tx: Db, project: Project, state: CampaignState): Promise<CampaignState> {
+  const { spend } = project.config
+  const hold = spend && spendHold(spend, await lastSpendReading(tx, project))
+  return hold ? { ...state, holds: [...state.holds, hold] } : state
+}
+
 async function carryOut(tx: Db, project: Project, plan: Plan): Promise<void> {
   if (plan.stop && plan.stop.cause !== project.stop_cause) await beginStop(tx, project.id, plan.stop)
   for (const launch of plan.runs) await claimRun(tx, project, launch)
@@ -81,7 +92,9 @@ export function takeTurn(ctx: Context, projectId: number): Promise<Turn> {
     if (!isLive(project)) return OVER
     await refuseRequests(tx, project)
     await collectIncidents(tx, projectId)
-    const state = await withUserQueries(ctx, tx, project, await readCampaignState(tx, project))
+    await holdIfDiskIsLow(ctx, tx, project)
+    const stored = await withSpendHold(tx, project, await readCampaignState(tx, project))
+    const state = await withUserQueries(ctx, tx, project, stored)
     const plan = planCampaign(state)
     await carryOut(tx, project, plan)
     // A sweep that has just been claimed is what the next one is counted from.

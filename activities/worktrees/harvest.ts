@@ -1,27 +1,17 @@
 import { appendFileSync, lstatSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { type LoggedCommit, logCommits } from '../git/commits.ts'
+import { MOST_COMMITS } from '../../core/limits.ts'
+import { logCommits } from '../git/commits.ts'
 import { type GitPlace, git } from '../git/git.ts'
 import { stageEverything } from '../git/snapshot.ts'
 import { isHostFault } from '../host-fault.ts'
 import { disarm } from './disarm.ts'
 import { type GitFolder, writeGitFolder } from './git-folder.ts'
+import { type Harvest, withoutOversized } from './oversized.ts'
 import type { Worktree } from './pool.ts'
 import { isFolder } from './remove.ts'
 
-export interface Harvest {
-  /** Where these objects can be read. */
-  readonly place: GitPlace
-  /** Oldest first. */
-  readonly commits: readonly LoggedCommit[]
-  /** The commit that the agent's files stand on. */
-  readonly tip: string
-  /** The tree of its files, if they differ from the tip's. */
-  readonly uncommitted: string | null
-}
-
-/** An agent that merges some long branch must not queue an evaluation for each of its commits. */
-const MOST_COMMITS = 100
+export type { Harvest }
 
 /** An agent may have put anything in its git folder, such as a pipe that would block the reader. */
 function readPlainFile(path: string): string | undefined {
@@ -87,7 +77,8 @@ async function changesOver(place: GitPlace, tip: string): Promise<string | null>
 /** The files alone, for when the agent's git folder is beyond reading. */
 export async function harvestFiles(worktree: Worktree, start: GitFolder): Promise<Harvest> {
   const place = await open(worktree, start)
-  return { place, commits: [], tip: start.commit, uncommitted: await changesOver(place, start.commit) }
+  const uncommitted = await changesOver(place, start.commit)
+  return withoutOversized({ place, commits: [], tip: start.commit, uncommitted }, start.commit)
 }
 
 /** What an agent made in its worktree, on whichever branch. `start` is how the worktree was handed over. */
@@ -100,11 +91,11 @@ export async function harvest(worktree: Worktree, start: GitFolder): Promise<Har
   const range = [tip, ...tips, `^${start.commit}`]
   const commits = await logCommits(place, ['--first-parent', '--date-order', '--reverse', `-${MOST_COMMITS}`, ...range])
   // In the middle of a rebase, the files are git's half-done work and not the agent's.
-  if (rebasing) return { place, commits, tip, uncommitted: null }
+  if (rebasing) return withoutOversized({ place, commits, tip, uncommitted: null }, start.commit)
   const uncommitted = await changesOver(place, tip).catch((error) => {
     // Files that git cannot add must not cost the commits.
     if (commits.length === 0 || isHostFault(error)) throw error
     return null
   })
-  return { place, commits, tip, uncommitted }
+  return withoutOversized({ place, commits, tip, uncommitted }, start.commit)
 }

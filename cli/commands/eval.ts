@@ -1,3 +1,4 @@
+import { refuseOversizedChanges } from '../../activities/git/added-bytes.ts'
 import { stageEverything, treeFromDisk } from '../../activities/git/snapshot.ts'
 import { commonGitDir, findRoot } from '../../activities/register/repository.ts'
 import { describeScore } from '../../core/describe.ts'
@@ -24,7 +25,9 @@ export default class Eval extends PawlCommand {
     const { flags } = await this.parse(Eval)
     const db = await this.session.db()
     const project = await chooseProject(db, flags.project)
-    const tree = await treeFromDisk(await this.filesOf(project), (place) => stageEverything(place, 'HEAD'))
+    const root = await this.filesOf(project)
+    await refuseOversizedChanges(root)
+    const tree = await treeFromDisk(root, (place) => stageEverything(place, 'HEAD'))
     if (!isAgent()) await this.session.daemon()
     const id = await requestTrial(db, project, tree)
     const { metrics, error, seconds } = await waitFor(this.session, () => collectTrial(db, id))

@@ -1,6 +1,7 @@
 import { messageOf } from '../errors.ts'
 import { didYouMean } from '../suggest.ts'
 import { BUILT_IN_HARNESSES } from './fields.ts'
+import { variablesOf } from './mcp.ts'
 import { roleProblems } from './role-consistency.ts'
 import type { FileConfig, Metric } from './schema.ts'
 
@@ -72,6 +73,11 @@ function* sharedPathProblems({ link, copy }: FileConfig): Generator<string> {
   }
 }
 
+function* notifyProblems({ notify, evaluate_env, mcp }: FileConfig): Generator<string> {
+  if (notify && [...evaluate_env, ...Object.values(mcp).flatMap(variablesOf)].includes(notify.url_env))
+    yield `notify.url_env is ${notify.url_env}, which evaluate_env or an MCP server would hand to agents' code.\nGive the webhook a variable of its own.`
+}
+
 function problemsOfMetrics(config: FileConfig): string[] {
   return config.metrics.flatMap((metric, index) =>
     [...metricProblems(metric, config)].map((problem) => `metrics[${index}] ("${metric.name}") ${problem}`),
@@ -86,6 +92,7 @@ const RULES: readonly Rule[] = [
   [harnessProblems, ['harness', 'model', 'max_concurrent', 'roles']],
   [sharedPathProblems, ['link', 'copy']],
   [roleProblems, ['roles', 'mcp']],
+  [notifyProblems, ['notify', 'evaluate_env', 'mcp']],
 ]
 
 /** What is wrong between keys that are each valid alone. A rule that needs an invalid key waits until it is mended. */

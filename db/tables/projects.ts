@@ -1,6 +1,6 @@
 import type { ColumnType, Generated, Selectable } from 'kysely'
 import type { StopCause } from '../../core/campaign/stop.ts'
-import type { Config } from '../../core/config/schema.ts'
+import type { Command, Config } from '../../core/config/schema.ts'
 import type { Evaluation } from '../../core/evaluation/reading.ts'
 import type { RegistrationOutcome, RegistrationRequest } from '../../core/registration.ts'
 import type { Survey } from '../../core/survey.ts'
@@ -44,12 +44,24 @@ interface Events extends ProjectRow {
   xid: Generated<string>
 }
 
+interface SpendReadings {
+  project_id: number
+  command: Json<Command>
+  began_at: Date
+  ended_at: Date
+  error: string | null
+  usd: number | null
+  read_at: Date | null
+}
+
 export interface ProjectTables {
   installation: { id: string; seed_salt: string; query_password: string }
   projects: Projects
   registrations: Registrations
   events: Events
   holds: { project_id: number; key: string; reason: string }
+  spend_readings: SpendReadings
+  notifications: { comment_id: number; state: 'waiting' | 'sent' | 'dropped'; error: string | null }
   schedules: { schedule_id: string; project_id: number }
 }
 

@@ -1,0 +1,30 @@
+const KB = 2 ** 10
+export const MB: number = 2 ** 20
+
+/** In bytes. Each is far above real use, and docs/overnight.md lists them. */
+export const LIMITS = {
+  /** The config, the brief and each role's prompt. */
+  projectFile: MB,
+  units: 16 * MB,
+  /** Postgres enforces this one and the next, so a change needs a migration. */
+  document: MB,
+  /** A comment, and each text of an idea, a lesson, a technique or a launch request. */
+  text: 256 * KB,
+  stdin: 16 * MB,
+  /** What one commit or trial adds, uncompressed. */
+  commit: 100 * MB,
+} as const
+
+/** An agent that merges some long branch must not queue an evaluation for each of its commits. */
+export const MOST_COMMITS = 100
+
+export function size(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10))
+  return `${Number((bytes / KB ** power).toFixed(1))} ${['bytes', 'KB', 'MB', 'GB'][power]}`
+}
+
+/** Why `subject` is refused, or null if it is within the limit. */
+export function commitRefusal(subject: string, addedBytes: number): string | null {
+  if (addedBytes <= LIMITS.commit) return null
+  return `${subject} adds ${size(addedBytes)}, and the limit is ${size(LIMITS.commit)}. Keep large files out of git: ignore them, or use Git LFS.`
+}
