@@ -1,15 +1,13 @@
-import { readdirSync } from 'node:fs'
 import type pg from 'pg'
 
 const UNDEFINED_TABLE = '42P01'
 
 /** One cheap query, so that a command on a current database does not load the migrator. */
-export async function isUpToDate(client: pg.Client, migrationsFolder: string): Promise<boolean> {
+export async function appliedMigrations(client: pg.Client): Promise<number> {
   try {
-    const { rowCount } = await client.query('SELECT FROM kysely_migration')
-    return rowCount === readdirSync(migrationsFolder).length
+    return (await client.query('SELECT FROM kysely_migration')).rowCount ?? 0
   } catch (error) {
-    if ((error as pg.DatabaseError).code === UNDEFINED_TABLE) return false
+    if ((error as pg.DatabaseError).code === UNDEFINED_TABLE) return 0
     throw error
   }
 }

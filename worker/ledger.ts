@@ -1,9 +1,11 @@
+import { readdirSync } from 'node:fs'
 import type pg from 'pg'
 import type { Home } from '../activities/home.ts'
 import { shipped } from '../activities/package-root.ts'
 import { messageOf, PawlError } from '../core/errors.ts'
 import { openClient } from '../db/connection.ts'
-import { isUpToDate } from '../db/schema-version.ts'
+import { appliedMigrations } from '../db/schema-version.ts'
+import { withLock } from './stack/lock.ts'
 import { ensurePostgres, type PostgresEndpoint } from './stack/postgres.ts'
 import type { Say } from './stack/say.ts'
 
@@ -17,12 +19,28 @@ export function isAgent(): boolean {
   return process.env.PAWL_WORKER_ID !== undefined
 }
 
-async function bringUpToDate(client: pg.Client, url: string): Promise<void> {
+async function backUp(home: Home, client: pg.Client, say: Say): Promise<void> {
+  const { pruneBackups, writeBackup } = await import('./stack/backup/dump.ts')
+  const path = await writeBackup(home, client).catch((error) => {
+    throw new PawlError(
+      `The database needs a migration, and cannot be backed up first. ${messageOf(error)}\nNothing was changed. Mend that, then run the command again.`,
+    )
+  })
+  say(`Migrating the database. Its backup is ${path}`)
+  pruneBackups(home)
+}
+
+async function bringUpToDate(home: Home, { client, url, embedded }: Ledger, say: Say): Promise<void> {
   const migrations = shipped('db', 'migrations')
-  if (await isUpToDate(client, migrations)) return
+  const known = readdirSync(migrations).length
+  if ((await appliedMigrations(client)) === known) return
   const [{ openDatabase }, { migrate }] = await Promise.all([import('../db/database.ts'), import('../db/migrate.ts')])
-  const db = openDatabase(url, 'daemon')
-  await migrate(db, migrations).finally(() => db.destroy())
+  await withLock(home, 'migrate', async () => {
+    const applied = await appliedMigrations(client)
+    if (embedded && applied > 0 && applied < known) await backUp(home, client, say)
+    const db = openDatabase(url, 'daemon')
+    await migrate(db, migrations).finally(() => db.destroy())
+  })
 }
 
 /** Starts Postgres if need be, and brings the tables up to date. */
@@ -32,6 +50,12 @@ export async function openLedger(home: Home, actor: string, say: Say): Promise<L
     const cure = endpoint.embedded ? 'See `pawl doctor`.' : 'Check PAWL_DATABASE_URL, and that the server runs.'
     throw new PawlError(`Postgres cannot be reached: ${messageOf(error) || error.code}.\n${cure}`)
   })
-  if (!isAgent()) await bringUpToDate(client, endpoint.url)
-  return { ...endpoint, client }
+  const ledger = { ...endpoint, client }
+  if (!isAgent())
+    await bringUpToDate(home, ledger, say).catch(async (error) => {
+      // An open connection would keep the command from exiting.
+      await client.end()
+      throw error
+    })
+  return ledger
 }

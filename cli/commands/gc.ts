@@ -1,0 +1,57 @@
+import { Flags } from '@oclif/core'
+import type { Freed } from '../../activities/gc/free.ts'
+import { freeOldLogs } from '../../activities/gc/logs.ts'
+import { freeIdleWorktrees } from '../../activities/gc/worktrees.ts'
+import { size } from '../../core/limits.ts'
+import { plural } from '../../core/text.ts'
+import { jsonFlag, usageError } from '../arguments.ts'
+import { PawlCommand } from '../command.ts'
+import { print, printJson } from '../print/output.ts'
+
+const SECONDS_IN: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 }
+
+function parseAge(typed: string): number {
+  if (typed === '0') return 0
+  const [, count, unit = ''] = /^(\d{1,9}(?:\.\d+)?)([smhdw])$/.exec(typed) ?? []
+  if (!count) throw usageError(`"${typed}" is not an age. Write 0, or a number with s, m, h, d or w, such as 12h.`)
+  return Number(count) * (SECONDS_IN[unit] ?? 0)
+}
+
+function total(freed: readonly Freed[]): number {
+  return freed.reduce((sum, { bytes }) => sum + bytes, 0)
+}
+
+export default class Gc extends PawlCommand {
+  static override summary = 'Free the disk space of idle worktrees and old logs.'
+  static override description =
+    'It covers every project of this home, and is safe while campaigns run. Candidates, rows and all that a running agent or evaluation uses stay.'
+  static override examples = ['pawl gc', 'pawl gc --older-than 12h --dry-run']
+  static override flags = {
+    'older-than': Flags.string({
+      summary:
+        'Free the logs of agents that ended this long ago, such as 30m, 12h or 2w. With 0, of all that have ended.',
+      helpValue: 'AGE',
+      default: '7d',
+    }),
+    'dry-run': Flags.boolean({ summary: 'List what would be freed, and remove nothing.' }),
+    ...jsonFlag,
+  }
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Gc)
+    const { 'older-than': age, 'dry-run': dryRun = false } = flags
+    const seconds = parseAge(age)
+    this.session.refuseAgents()
+    const report = (freed: readonly Freed[], what: string): void => {
+      if (flags.json) return
+      print(`${dryRun ? 'Would free' : 'Freed'} ${size(total(freed))}: ${what}.`)
+      if (dryRun) for (const { path, bytes } of freed) print(`  ${size(bytes).padStart(9)}  ${path}`)
+    }
+    const { home } = this.session
+    const worktrees = await freeIdleWorktrees(home, dryRun)
+    report(worktrees, plural(worktrees.length, 'idle worktree'))
+    const logs = await freeOldLogs(await this.session.db(), home, seconds, dryRun)
+    report(logs, `${plural(logs.length, 'log')}${seconds > 0 ? ` older than ${age}` : ''}`)
+    if (flags.json) printJson({ dry_run: dryRun, bytes: total([...worktrees, ...logs]), worktrees, logs })
+  }
+}
