@@ -1,22 +1,20 @@
-import { continueAsNew, setCurrentDetails, setHandler, workflowInfo } from '@temporalio/workflow'
+import { continueAsNew, setCurrentDetails, setHandler } from '@temporalio/workflow'
 import { ledger } from './activities.ts'
 import { Children } from './children.ts'
+import { shouldContinueAsNew } from './history.ts'
 import { listenForSignals, lookAfresh } from './wake.ts'
 
-/** Short enough for the Web UI to open at once. */
-const LONGEST_HISTORY = 2000
-
 /** Keeps a project's agents going until it stops. All of its state is in the ledger. */
-export async function campaign(projectId: number): Promise<void> {
+export async function campaign(projectId: number, started: readonly string[] = []): Promise<void> {
   const alarm = listenForSignals()
-  const children = new Children(alarm.ring)
+  const children = new Children(started, alarm.ring)
   // Temporal reports the end of a child only to the execution that started it, which may have been an earlier one.
   setHandler(lookAfresh, () => {
     children.forget()
     alarm.ring()
   })
   let timetable: string | undefined
-  while (workflowInfo().historyLength < LONGEST_HISTORY) {
+  while (!shouldContinueAsNew()) {
     const turn = await ledger('Plan the next launches').takeTurn(projectId)
     setCurrentDetails(turn.details)
     await children.start(turn.children)
@@ -27,5 +25,5 @@ export async function campaign(projectId: number): Promise<void> {
     if (turn.finished && !alarm.hasRung()) return
     if (!(await alarm.sleep(turn.sleepMs))) children.forget()
   }
-  await continueAsNew<typeof campaign>(projectId)
+  await continueAsNew<typeof campaign>(projectId, children.open())
 }

@@ -28,18 +28,19 @@ async function start(child: Child, onFailure: () => void): Promise<void> {
 
 /** Remembers what it has asked of Temporal, which keeps the history short. Forgetting is always safe. */
 export class Children {
-  private readonly started: Set<string> = new Set()
+  private started: Set<string>
   private readonly cancelled: Set<string> = new Set()
   private readonly wake: () => void
 
-  constructor(wake: () => void) {
+  constructor(started: readonly string[], wake: () => void) {
+    this.started = new Set(started)
     this.wake = wake
   }
 
   /** One that is terminated while its row is open is started again, and adopts its agent. */
   async start(children: readonly Child[]): Promise<void> {
     const fresh = children.filter(({ workflowId }) => !this.started.has(workflowId))
-    for (const { workflowId } of fresh) this.started.add(workflowId)
+    this.started = new Set(children.map(({ workflowId }) => workflowId))
     await Promise.all(fresh.map((child) => start(child, () => this.lose(child.workflowId))))
   }
 
@@ -48,6 +49,10 @@ export class Children {
     for (const { workflowId } of fresh) this.cancelled.add(workflowId)
     // One that has just ended cannot be cancelled, and need not be.
     await Promise.allSettled(fresh.map(({ workflowId }) => getExternalWorkflowHandle(workflowId).cancel()))
+  }
+
+  open(): string[] {
+    return [...this.started]
   }
 
   forget(): void {

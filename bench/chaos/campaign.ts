@@ -3,20 +3,18 @@ import type { Home } from '../../activities/home.ts'
 import type { Stack } from '../referee/stack.ts'
 import type { Evidence } from './checks.ts'
 import { PROJECT, readEvidence } from './evidence.ts'
-import { attend, killInTurn, type Report, until } from './havoc.ts'
-import { agentsLog, announceCalm, createProject } from './project.ts'
+import { attend, awaitStarts, killInTurn, type Report, until } from './havoc.ts'
+import { announceCalm, createProject } from './project.ts'
 import { type Size, totalGain, writeScript } from './script.ts'
 import { startWitness } from './witness.ts'
 
-async function awaitStop({ sql }: Stack, root: string, runs: number): Promise<void> {
+async function awaitStop({ sql }: Stack): Promise<void> {
   const stopped = async (): Promise<boolean> => {
     await delay(1000)
     const rows = sql(`SELECT id FROM projects WHERE id = ${PROJECT} AND stopped_at IS NOT NULL`)
     // The last kill may have been that of Postgres.
     return (await rows.catch(() => [])).length > 0
   }
-  const starts = (): number => agentsLog(root, 'starts').length
-  for (let seen = starts(); seen < runs; seen = starts()) await until('an agent', () => starts() > seen)
   await until('the stop', stopped)
 }
 
@@ -32,7 +30,8 @@ export async function chaosCampaign(stack: Stack, home: Home, size: Size, report
     user = attend(stack, home, over.signal, report)
     await killInTurn(home, root, script.kills, report)
     announceCalm(root)
-    await awaitStop(stack, root, size.runs)
+    await awaitStarts(root, size.runs)
+    await awaitStop(stack)
     return { ...(await readEvidence(stack, home, root)), evaluations: witness.seeds, totalGain: totalGain(script) }
   } finally {
     over.abort()

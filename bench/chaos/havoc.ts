@@ -14,9 +14,18 @@ const PATIENCE_MS = 300_000
 
 export type Report = (line: string) => void
 
+/** Aborting it ends the campaign at its next wait. */
+export const interruption: AbortController = new AbortController()
+
 export async function until(what: string, condition: () => boolean | Promise<boolean>): Promise<void> {
-  if (!(await waitUntil(condition, PATIENCE_MS)))
-    throw new Error(`The campaign is stuck: it has waited ${PATIENCE_MS / 1000} s for ${what}.`)
+  const met = await waitUntil(() => interruption.signal.aborted || condition(), PATIENCE_MS)
+  interruption.signal.throwIfAborted()
+  if (!met) throw new Error(`The campaign is stuck: it has waited ${PATIENCE_MS / 1000} s for ${what}.`)
+}
+
+export async function awaitStarts(root: string, count: number): Promise<void> {
+  const starts = (): number => agentsLog(root, 'starts').length
+  for (let seen = starts(); seen < count; seen = starts()) await until('an agent', () => starts() > seen)
 }
 
 /** Only a process that this home has recorded as its own. One that is still starting is fair game. */
@@ -26,15 +35,14 @@ function processOf(home: Home, victim: Victim): ProcessIdentity | undefined {
 }
 
 export async function killInTurn(home: Home, root: string, kills: readonly Kill[], report: Report): Promise<void> {
-  const starts = (): number => agentsLog(root, 'starts').length
   for (const [index, { victim, afterStarts, delayMs }] of kills.entries()) {
-    for (let seen = starts(); seen < afterStarts; seen = starts()) await until('an agent', () => starts() > seen)
+    await awaitStarts(root, afterStarts)
     await delay(delayMs)
     await until(`${victim} to come back`, () => {
       const target = processOf(home, victim)
       return target !== undefined && process.kill(target.pid, 'SIGKILL')
     })
-    report(`kill ${index + 1} of ${kills.length}: ${victim}, after ${starts()} starts`)
+    report(`kill ${index + 1} of ${kills.length}: ${victim}, after ${agentsLog(root, 'starts').length} starts`)
   }
 }
 

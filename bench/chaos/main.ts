@@ -7,6 +7,7 @@ import { messageOf } from '../../core/errors.ts'
 import { type Stack, withStack } from '../referee/stack.ts'
 import { chaosCampaign } from './campaign.ts'
 import { violations } from './checks.ts'
+import { interruption } from './havoc.ts'
 import type { Size } from './script.ts'
 
 const DEFAULTS: Size = { seed: 1, runs: 200, kills: 60 }
@@ -38,6 +39,7 @@ async function printFigures({ sql }: Stack): Promise<void> {
 }
 
 const size = readSize()
+process.once('SIGINT', () => interruption.abort(new Error('Interrupted.')))
 await withStack(async (stack) => {
   const home = homeAt(join(stack.folder, 'home'))
   const started = performance.now()
