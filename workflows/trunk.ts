@@ -1,6 +1,7 @@
-import { continueAsNew, workflowInfo } from '@temporalio/workflow'
+import { continueAsNew } from '@temporalio/workflow'
 import type { TrunkJob } from '../activities/types.ts'
 import { type Host, hostAt, ledger } from './activities.ts'
+import { shouldContinueAsNew } from './history.ts'
 import { listenForSignals } from './wake.ts'
 
 /** It ends when it has been idle this long. The next signal starts it again. */
@@ -28,7 +29,7 @@ async function perform(host: Host, projectId: number, job: TrunkJob): Promise<un
 /** The only mover of a project's head. It takes promising candidates one at a time. */
 export async function trunk(projectId: number): Promise<void> {
   const alarm = listenForSignals()
-  while (!workflowInfo().continueAsNewSuggested) {
+  while (!shouldContinueAsNew()) {
     const { job, queue } = await ledger('Take the next job').nextTrunkJob(projectId)
     if (job) await perform(hostAt(queue), projectId, job)
     else if (!(await alarm.sleep(IDLE_MS))) return
