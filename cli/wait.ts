@@ -7,6 +7,8 @@ import type { Session } from './session.ts'
 
 /** Covers a notice that was lost with a connection. */
 const LOOK_ANYWAY_MS = 1000
+/** A busy campaign sends dozens of notices a second. */
+const REST_MS = 100
 /** Long enough for `pawl restart`, or for the daemon to revive Postgres. */
 const OUTAGE_MS = 20_000
 
@@ -34,6 +36,7 @@ export async function waitFor<T>(
       if (performance.now() - lastHealthy > OUTAGE_MS)
         throw new PawlError(`${messageOf(error)}\nNothing is lost: \`pawl up\` takes the work up again.`)
     }
+    await delay(REST_MS)
     await delay(LOOK_ANYWAY_MS, undefined, { signal: changed.signal }).catch(() => {})
   }
 }

@@ -6,7 +6,7 @@ import type { Repository } from '../../core/survey.ts'
 import { findCommit } from '../git/commits.ts'
 import { GitRefusal, git, gitList } from '../git/git.ts'
 import { isHostFault } from '../host-fault.ts'
-import { type GitFolder, writeGitFolder } from './git-folder.ts'
+import { type GitFolder, resetOwnGitFolder, writeGitFolder } from './git-folder.ts'
 import type { Worktree } from './pool.ts'
 import { isFolder, removeFolder } from './remove.ts'
 import { scrub } from './scrub.ts'
@@ -73,7 +73,7 @@ async function recycle(worktree: Worktree, folder: GitFolder, contents: Contents
   if (!isFolder(worktree.tree) || !existsSync(worktree.index)) return false
   const place = { gitDir: worktree.gitDir, workTree: worktree.tree }
   try {
-    writeGitFolder(worktree.gitDir, folder)
+    resetOwnGitFolder(worktree.gitDir, folder)
     // Attributes decide how files are written, also those that stay the same.
     const changed = await gitList(place, ['diff-index', '--cached', '--name-only', '-z', contents.commit])
     if (changed.some((path) => basename(path) === '.gitattributes')) return false

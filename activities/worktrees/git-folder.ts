@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Repository } from '../../core/survey.ts'
+import { listFolder, readText } from '../files.ts'
 import { GIT_IDENTITY } from '../git/git.ts'
 
 const BRANCH = 'refs/heads/work'
@@ -29,25 +30,43 @@ function config({ repository, commit }: GitFolder): string {
   ].join('\n')
 }
 
-/** Writes a new git folder that borrows the repository's objects and shares nothing else: no stash, branch or config. */
-export function writeGitFolder(path: string, folder: GitFolder): void {
-  const { repository, commit, hidden, index } = folder
-  const files = {
+function filesOf(folder: GitFolder): Record<string, string> {
+  return {
     HEAD: `ref: ${BRANCH}`,
-    [BRANCH]: commit,
+    [BRANCH]: folder.commit,
     config: config(folder),
-    'objects/info/alternates': join(repository.gitDir, 'objects'),
+    'objects/info/alternates': join(folder.repository.gitDir, 'objects'),
     // Without a final slash, which would not match a symlink.
-    'info/exclude': hidden.map((each) => `/${each.replace(/[*?[\\ ]/g, '\\$&')}`).join('\n'),
+    'info/exclude': folder.hidden.map((each) => `/${each.replace(/[*?[\\ ]/g, '\\$&')}`).join('\n'),
   }
-  rmSync(path, { recursive: true, force: true })
-  for (const [name, content] of Object.entries(files)) {
+}
+
+function fill(path: string, folder: GitFolder): void {
+  for (const [name, content] of Object.entries(filesOf(folder))) {
+    if (readText(join(path, name)) === `${content}\n`) continue
     mkdirSync(dirname(join(path, name)), { recursive: true })
+    // On ext4, writing over a file waits for the disk.
+    rmSync(join(path, name), { force: true })
     writeFileSync(join(path, name), `${content}\n`)
   }
   for (const [from, name] of [
-    [join(repository.gitDir, 'shallow'), 'shallow'],
-    [index, 'index'],
+    [join(folder.repository.gitDir, 'shallow'), 'shallow'],
+    [folder.index, 'index'],
   ] as const)
     if (from && existsSync(from)) cpSync(from, join(path, name), { preserveTimestamps: true })
+}
+
+/** Writes a new git folder that borrows the repository's objects and shares nothing else: no stash, branch or config. */
+export function writeGitFolder(path: string, folder: GitFolder): void {
+  rmSync(path, { recursive: true, force: true })
+  fill(path, folder)
+}
+
+/** The same for a folder that only Pawl writes. Removing and making its subfolders would cost more than the checkout. */
+export function resetOwnGitFolder(path: string, folder: GitFolder): void {
+  const kept = Object.keys(filesOf(folder))
+  for (const parent of ['', 'objects'])
+    for (const name of listFolder(join(path, parent)).map((each) => join(parent, each)))
+      if (!kept.some((file) => `${file}/`.startsWith(`${name}/`))) rmSync(join(path, name), { recursive: true })
+  fill(path, folder)
 }

@@ -6,7 +6,7 @@ import { type GitPlace, git } from '../git/git.ts'
 import { stageEverything } from '../git/snapshot.ts'
 import { isHostFault } from '../host-fault.ts'
 import { disarm } from './disarm.ts'
-import { type GitFolder, writeGitFolder } from './git-folder.ts'
+import { type GitFolder, resetOwnGitFolder } from './git-folder.ts'
 import { type Harvest, withoutOversized } from './oversized.ts'
 import type { Worktree } from './pool.ts'
 import { isFolder } from './remove.ts'
@@ -65,7 +65,7 @@ export async function snapshotFiles(place: GitPlace, tip: string): Promise<strin
 async function open(worktree: Worktree, start: GitFolder): Promise<GitPlace> {
   if (!isFolder(worktree.tree)) throw new Error('The folder is gone.')
   await disarm(worktree.tree)
-  writeGitFolder(worktree.gitDir, { ...start, index: worktree.index })
+  resetOwnGitFolder(worktree.gitDir, { ...start, index: worktree.index })
   return { gitDir: worktree.gitDir, workTree: worktree.tree }
 }
 
