@@ -1,5 +1,4 @@
 import type { Client } from '@temporalio/client'
-import { hostQueue } from '../core/temporal-names.ts'
 import { getProject } from '../db/projects.ts'
 import { getSubmission } from '../db/submissions.ts'
 import { closeSweep, killAgent, superviseAgent } from './agents/supervise.ts'
@@ -9,14 +8,16 @@ import type { Context } from './context.ts'
 import { durable } from './durable.ts'
 import { runTrial } from './evaluate/trial.ts'
 import { claimHost } from './hosts/claim.ts'
+import { clearGivenUp } from './hosts/come-back.ts'
+import { placeAtOwner, placeBaseline, placeOnTrunk, placeScreen, placeTrial } from './hosts/place.ts'
 import { archiveDocuments } from './memory/archive.ts'
 import { createOutsideActivities } from './outside/index.ts'
 import { auditHead } from './referee/audit.ts'
 import { applyRuling } from './referee/ruling.ts'
 import { screenSubmission } from './referee/screen.ts'
 import { confirmSubmission, mergeStale, nextTrunkJob, rescoreKeep } from './referee/trunk.ts'
-import { registerProject } from './register/register.ts'
-import { closeRun, pinCommits } from './runs/pin.ts'
+import { measureBaseline, registerProject } from './register/register.ts'
+import { closeRun, pinCommits, pinnedCommits } from './runs/pin.ts'
 
 /** These need only the database and Temporal, so any daemon may run them. */
 export function createLedgerActivities(ctx: Context, client: Client) {
@@ -24,11 +25,19 @@ export function createLedgerActivities(ctx: Context, client: Client) {
     syncSchedules: (projectId: number) => syncSchedules(ctx, client, projectId),
     takeTurn: (projectId: number) => takeTurn(ctx, projectId),
     claimHost: (workerId: number) => claimHost(ctx, workerId),
+    placeScreen: (submissionId: number, current?: string) => placeScreen(ctx, submissionId, current),
+    placeTrial: (trialId: number, current?: string) => placeTrial(ctx, trialId, current),
+    placeBaseline: (registrationId: number, current?: string) => placeBaseline(ctx, registrationId, current),
+    placeAtOwner: (projectId: number) => placeAtOwner(ctx, projectId),
+    placeOnTrunk: async (projectId: number, job: string, current?: string) =>
+      placeOnTrunk(ctx, await getProject(ctx.db, projectId), job, current),
+    pinnedCommits: (runId: number) => pinnedCommits(ctx, runId),
     closeRun: (runId: number) => closeRun(ctx, runId),
     readStage: async (submissionId: number) => (await getSubmission(ctx.db, submissionId)).stage,
     nextTrunkJob: async (projectId: number) => {
       const project = await getProject(ctx.db, projectId)
-      return { job: await nextTrunkJob(ctx, project), queue: hostQueue(ctx.space, project.host) }
+      const job = await nextTrunkJob(ctx, project)
+      return job && { job, place: await placeOnTrunk(ctx, project, job.kind) }
     },
   }
 }
@@ -40,9 +49,10 @@ export function createHostActivities(ctx: Context) {
   return {
     ...createOutsideActivities(ctx),
     registerProject: bound(registerProject),
+    measureBaseline: bound(measureBaseline),
     superviseAgent: bound(superviseAgent),
     killAgent: bound(killAgent),
-    closeSweep: bound(closeSweep),
+    closeSweep: durable((workerId: number) => clearGivenUp(ctx).then(() => closeSweep(ctx, workerId))),
     pinCommits: bound(pinCommits),
     screenSubmission: bound(screenSubmission),
     mergeStale: bound(mergeStale),

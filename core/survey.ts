@@ -11,6 +11,8 @@ export interface Repository {
 /** What `init` found out about a project, beside its config. The daemon reads this and never the user's files. */
 export interface Survey {
   readonly repository: Repository
+  /** The URL of the config's `remote`. Without one, the project stays on the host that registered it. */
+  readonly remote?: string | undefined
   readonly configFile: string
   /** The brief, prompts and addenda, by path. */
   readonly texts: Readonly<Record<string, string>>

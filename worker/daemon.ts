@@ -12,9 +12,11 @@ import { launchFromSmallProcess } from '../activities/processes/launcher.ts'
 import { messageOf, PawlError } from '../core/errors.ts'
 import { hostQueue, sharedQueue } from '../core/temporal-names.ts'
 import { openDatabase } from '../db/database.ts'
+import { type HostSettings, sessionName } from '../db/hosts.ts'
 import { claimHome, recordThisDaemon } from './daemon-process.ts'
-import { createContext } from './host.ts'
+import { createContext, hostName, withParameter } from './host.ts'
 import { openLedger } from './ledger.ts'
+import { Presence } from './presence.ts'
 import { reconcile } from './reconcile.ts'
 import { Relay } from './relay.ts'
 import { installRuntime } from './runtime.ts'
@@ -64,22 +66,34 @@ async function connect(temporal: TemporalEndpoint): Promise<Client> {
 }
 
 /** Serves a home until a signal ends it. Agents and evaluations are left running, for the next daemon to adopt. */
-export async function runDaemon(home: Home): Promise<void> {
+export async function runDaemon(home: Home, settings: HostSettings): Promise<void> {
   const log = pino({ base: undefined, timestamp: pino.stdTimeFunctions.isoTime })
   const say = (line: string): void => log.info(line)
   await claimHome(home)
   launchFromSmallProcess()
   const [postgres, temporal] = await Promise.all([openLedger(home, 'daemon', say), ensureTemporal(home, say)])
   await postgres.client.end()
-  const ctx = await createContext(home, openDatabase(postgres.url, 'daemon', CONNECTIONS), postgres)
+  const named = withParameter(postgres.url, 'application_name', sessionName(hostName(home)))
+  const ctx = await createContext(home, openDatabase(named, 'daemon', CONNECTIONS), postgres)
   installCliShims(home)
   for (const { lane, job } of evaluationJobs(home)) if (isRunning(job)) ctx.queue.occupy(lane, awaitJob(job))
 
   installRuntime(log)
   const client = await connect(temporal)
+  const presence = new Presence(ctx, settings)
+  await presence.beat()
   const relay = new Relay(ctx, client, log)
   const workers = Promise.all((await createWorkers(ctx, client, temporal)).map((worker) => worker.run()))
   recordThisDaemon(home, true)
-  log.info({ host: ctx.host, temporal: temporal.address, ui: temporal.ui }, 'The daemon is ready')
-  await Promise.race([workers, relay.listen(), reconcile(ctx, client, log), keepUp(ctx, relay, log)])
+  log.info(
+    { host: ctx.host, labels: settings.labels, temporal: temporal.address, ui: temporal.ui },
+    'The daemon is ready',
+  )
+  await Promise.race([
+    workers,
+    relay.listen(),
+    reconcile(ctx, client, log),
+    keepUp(ctx, relay, log),
+    presence.keep(client, log),
+  ])
 }

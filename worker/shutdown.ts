@@ -3,6 +3,7 @@ import { closeSweep, killAgent, superviseAgent } from '../activities/agents/supe
 import type { Context } from '../activities/context.ts'
 import { evaluationJobs } from '../activities/evaluate/evaluate.ts'
 import type { Home } from '../activities/home.ts'
+import { clearGivenUp } from '../activities/hosts/come-back.ts'
 import { awaitJob, cancelJob, hasStarted, isRunning } from '../activities/processes/job.ts'
 import { closeRun, pinCommits } from '../activities/runs/pin.ts'
 import type { Worker } from '../db/tables.ts'
@@ -28,6 +29,7 @@ export async function endAgents(ctx: Context): Promise<number> {
   // All are told first, so that none is left running if closing another fails.
   for (const { id } of agents) await killAgent(ctx, id)
   await Promise.all(agents.map((worker) => endAgent(ctx, worker)))
+  await clearGivenUp(ctx)
   return agents.length
 }
 

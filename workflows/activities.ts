@@ -15,7 +15,7 @@ export function ledger(summary: string): LedgerActivities {
 
 export type Host = <T>(summary: string, call: (activities: HostActivities) => Promise<T>) => Promise<T>
 
-function wasNeverPickedUp(error: unknown): boolean {
+export function wasNeverPickedUp(error: unknown): boolean {
   return (
     error instanceof ActivityFailure &&
     error.cause instanceof TimeoutFailure &&
@@ -23,21 +23,24 @@ function wasNeverPickedUp(error: unknown): boolean {
   )
 }
 
+export function activitiesAt(taskQueue: string, summary: string, scheduleToStartTimeout: number): HostActivities {
+  return proxyActivities<HostActivities>({
+    taskQueue,
+    summary,
+    // How soon a new daemon adopts the work of one that was killed.
+    heartbeatTimeout: '10s',
+    // The supervisors enforce the real deadlines, and a wait in the evaluation queue has none.
+    startToCloseTimeout: '30d',
+    scheduleToStartTimeout,
+    retry: RETRY,
+  })
+}
+
 export function hostAt(taskQueue: string): Host {
   return async (summary, call) => {
-    const activities = proxyActivities<HostActivities>({
-      taskQueue,
-      summary,
-      // How soon a new daemon adopts the work of one that was killed.
-      heartbeatTimeout: '10s',
-      // The supervisors enforce the real deadlines, and a wait in the evaluation queue has none.
-      startToCloseTimeout: '30d',
-      scheduleToStartTimeout: '5m',
-      retry: RETRY,
-    })
     for (;;) {
       try {
-        return await call(activities)
+        return await call(activitiesAt(taskQueue, summary, 300_000))
       } catch (error) {
         // The host's daemon is down. The files are there and nowhere else, so the work waits for it.
         if (!wasNeverPickedUp(error)) throw error

@@ -1,11 +1,17 @@
-import { hostAt } from './activities.ts'
+import { hostAt, ledger } from './activities.ts'
+import { chosenHost } from './hosts.ts'
 
 /** `pawl init`: measures the baseline and registers the project. */
-export async function register(registrationId: number, queue: string): Promise<void> {
-  await hostAt(queue)('Measure the baseline and register', (on) => on.registerProject(registrationId))
+export async function register(id: number, queue: string): Promise<void> {
+  const labelled = chosenHost((current) => ledger('Choose a host').placeBaseline(id, current))
+  while ((await hostAt(queue)('Measure the baseline and register', (on) => on.registerProject(id))) === 'elsewhere')
+    await labelled('Measure the baseline', (on) => on.measureBaseline(id))
 }
 
-/** `pawl eval`: scores some files, and gives no verdict. */
-export async function trial(trialId: number, queue: string): Promise<void> {
-  await hostAt(queue)('Score the files', (on) => on.runTrial(trialId))
+/** `pawl eval`: scores some files, and gives no verdict. It begins on the host that has them, whose `queue` is given. */
+export async function trial(id: number, queue: string): Promise<void> {
+  const ask = (current?: string) => ledger('Choose a host').placeTrial(id, current)
+  const origin = chosenHost(ask, { kind: 'chosen', queue, host: '' })
+  if ((await origin('Score the files', (on) => on.runTrial(id))) === 'elsewhere')
+    await chosenHost(ask)('Score the files', (on) => on.runTrial(id))
 }

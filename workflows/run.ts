@@ -1,13 +1,19 @@
 import type { Pinned, RunSummary } from '../activities/types.ts'
-import { type Host, ledger } from './activities.ts'
+import type { Placement } from '../core/placement.ts'
+import { ledger } from './activities.ts'
 import { withAgent } from './agent.ts'
+import { chosenHost } from './hosts.ts'
 import { type Alarm, listenForSignals } from './wake.ts'
 
 /** Only for a signal that was lost. */
 const LOOK_ANYWAY_MS = 60_000
 
-async function score(host: Host, alarm: Alarm, { submissionId, candidateId }: Pinned): Promise<void> {
-  let stage = 'screen'
+async function score(agentsPlace: Placement, alarm: Alarm, { submissionId, candidateId }: Pinned): Promise<void> {
+  const host = chosenHost(
+    (current) => ledger('Choose a host').placeScreen(submissionId, current),
+    agentsPlace.kind === 'fixed' ? agentsPlace : undefined,
+  )
+  let stage: string | undefined = 'screen'
   while (stage === 'screen')
     stage = await host(`Screen candidate ${candidateId}`, (on) => on.screenSubmission(submissionId))
   // The trunk's verdict decides the bar of the run's next commit.
@@ -20,8 +26,10 @@ async function score(host: Host, alarm: Alarm, { submissionId, candidateId }: Pi
 /** One attempt at an idea. */
 export function run(runId: number, workerId: number): Promise<RunSummary> {
   const alarm = listenForSignals()
-  return withAgent(workerId, async (host) => {
-    for (const commit of await host('Pin its commits', (on) => on.pinCommits(runId))) await score(host, alarm, commit)
+  return withAgent(workerId, async (host, _, place) => {
+    const pinned = await host('Pin its commits', (on) => on.pinCommits(runId))
+    for (const commit of pinned ?? (await ledger('What its host had pinned').pinnedCommits(runId)))
+      await score(place, alarm, commit)
     return ledger('Close the run').closeRun(runId)
   })
 }

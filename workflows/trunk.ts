@@ -1,13 +1,20 @@
 import { continueAsNew } from '@temporalio/workflow'
 import type { TrunkJob } from '../activities/types.ts'
-import { type Host, hostAt, ledger } from './activities.ts'
+import type { Placement } from '../core/placement.ts'
+import { ledger } from './activities.ts'
 import { shouldContinueAsNew } from './history.ts'
+import { chosenHost } from './hosts.ts'
 import { listenForSignals } from './wake.ts'
 
 /** It ends when it has been idle this long. The next signal starts it again. */
 const IDLE_MS = 120_000
 
-async function perform(host: Host, projectId: number, job: TrunkJob): Promise<unknown> {
+async function perform(place: Placement, projectId: number, job: TrunkJob): Promise<unknown> {
+  const host = chosenHost((current) => ledger('Choose a host').placeOnTrunk(projectId, job.kind, current), place)
+  const owner = chosenHost(
+    () => ledger('Find the checkout').placeAtOwner(projectId),
+    place.kind === 'fixed' ? place : undefined,
+  )
   const candidate = `candidate ${job.candidateId}`
   switch (job.kind) {
     case 'rescore':
@@ -19,7 +26,7 @@ async function perform(host: Host, projectId: number, job: TrunkJob): Promise<un
     case 'confirm':
       return host(`Confirm ${candidate}`, (on) => on.confirmSubmission(job.submissionId))
     case 'audit':
-      await host('Sync the documents', (on) => on.archiveDocuments(projectId))
+      await owner('Sync the documents', (on) => on.archiveDocuments(projectId))
       return host(`Audit ${candidate} against the baseline`, (on) => on.auditHead(job.submissionId))
     case 'ruling':
       return host(`A person's verdict on ${candidate}`, (on) => on.applyRuling(job.submissionId))
@@ -30,8 +37,8 @@ async function perform(host: Host, projectId: number, job: TrunkJob): Promise<un
 export async function trunk(projectId: number): Promise<void> {
   const alarm = listenForSignals()
   while (!shouldContinueAsNew()) {
-    const { job, queue } = await ledger('Take the next job').nextTrunkJob(projectId)
-    if (job) await perform(hostAt(queue), projectId, job)
+    const next = await ledger('Take the next job').nextTrunkJob(projectId)
+    if (next) await perform(next.place, projectId, next.job)
     else if (!(await alarm.sleep(IDLE_MS))) return
   }
   await continueAsNew<typeof trunk>(projectId)

@@ -7,7 +7,8 @@ import { getRun } from '../../db/runs.ts'
 import type { Candidate, Project, Run, Worker } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
 import type { Home } from '../home.ts'
-import { projectHere } from '../hosts/project-here.ts'
+import { catchUp } from '../hosts/exchange.ts'
+import { withPathsHere } from '../hosts/project-here.ts'
 import { poolOf, release } from '../worktrees/pool.ts'
 
 /** Who an agent is, and what it starts from. */
@@ -27,10 +28,13 @@ export async function assignmentOf(db: Db, worker: Worker): Promise<Assignment |
   return role && { project, worker, role, run, base: await getCandidate(db, run?.base_candidate_id ?? project.head_id) }
 }
 
-/** The same, with the paths that the project has on this host. */
+/** The same, with the paths that the project has on this host, and its commits. */
 export async function assignmentHere(ctx: Context, worker: Worker): Promise<Assignment | undefined> {
   const assignment = await assignmentOf(ctx.db, worker)
-  return assignment && { ...assignment, project: await projectHere(ctx, worker.project_id) }
+  if (!assignment) return undefined
+  const project = withPathsHere(ctx, assignment.project)
+  await catchUp(ctx, project)
+  return { ...assignment, project }
 }
 
 /** Holds the brief, the logs and the supervisor's files. */

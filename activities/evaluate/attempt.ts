@@ -25,6 +25,8 @@ export interface Order {
   readonly seed: number
   /** Agents' trials get no units file. */
   readonly withUnits: boolean
+  /** How often this host had been lost, for a measurement that another host would take over. */
+  readonly losses?: number | undefined
 }
 
 /** One go at an evaluation. `exit` is that of the last job that ran. */

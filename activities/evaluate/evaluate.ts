@@ -7,7 +7,7 @@ import { digest } from '../digest.ts'
 import { listFolder, readRecord, writeRecord } from '../files.ts'
 import type { Home } from '../home.ts'
 import { isHostFault } from '../host-fault.ts'
-import { hasStarted } from '../processes/job.ts'
+import { awaitJob, cancelJob, hasStarted, isRunning } from '../processes/job.ts'
 import { lease, poolOf, release } from '../worktrees/pool.ts'
 import { removeFolder } from '../worktrees/remove.ts'
 import { attempt, type Order, STAGES } from './attempt.ts'
@@ -18,6 +18,8 @@ interface Notes {
   readonly lane: string
   readonly attempt: number
   readonly usd: number
+  /** The order's `losses`. */
+  readonly hostLosses?: number | undefined
   readonly killedBefore?: boolean
   readonly losses?: number
   readonly deferredSince?: number
@@ -26,13 +28,16 @@ interface Notes {
 /** A reboot loses a supervisor once. When it is lost this often, it is the evaluation that kills it. */
 const MOST_LOSSES = 4
 
+/** The folders that this daemon is working in. */
+const underWay: Set<string> = new Set()
+
 export interface Evaluated extends Evaluation {
   /** It said "try later" until Pawl gave up. */
   readonly deferredTooLong: boolean
 }
 
 /** Temporal runs the activity again after the delay, and the evaluation joins the back of the queue. */
-function tryAgain(why: string, nextRetryDelay: number): ApplicationFailure {
+export function tryAgain(why: string, nextRetryDelay: number): ApplicationFailure {
   return ApplicationFailure.create({ message: why, type: 'TryLater', nextRetryDelay, category: 'BENIGN' })
 }
 
@@ -52,7 +57,18 @@ export async function evaluate(
   order: Order,
   record: (result: Evaluated) => Promise<void>,
 ): Promise<Evaluated> {
-  const name = digest(`${ctx.installation.id}/${order.key}`)
+  const name = digest(`${ctx.installation.id}/${order.key}${order.losses ? `/${order.losses}` : ''}`)
+  underWay.add(name)
+  return evaluateAs(name, ctx, rig, order, record).finally(() => underWay.delete(name))
+}
+
+async function evaluateAs(
+  name: string,
+  ctx: Context,
+  rig: Rig,
+  order: Order,
+  record: (result: Evaluated) => Promise<void>,
+): Promise<Evaluated> {
   const folder = join(ctx.home.evaluations, name)
   const pool = poolOf(ctx.home, rig.survey.repository, 'evaluations')
   const save = (notes: Notes): void => writeRecord(join(folder, 'notes.json'), notes)
@@ -60,6 +76,7 @@ export async function evaluate(
     lane: rig.survey.repository.root,
     attempt: 1,
     usd: 0,
+    hostLosses: order.losses,
   }
   save(notes)
   const attemptFolder = join(folder, String(notes.attempt))
@@ -92,6 +109,21 @@ export async function evaluate(
   await record(result)
   await removeFolder(folder)
   return result
+}
+
+/** Ends the measurements that began before this host was last lost, and frees their worktrees. */
+export async function abandonEvaluations(home: Home, losses: number): Promise<void> {
+  for (const name of listFolder(home.evaluations)) {
+    const folder = join(home.evaluations, name)
+    const notes = readRecord<Notes>(join(folder, 'notes.json'))
+    if (!notes || (notes.hostLosses ?? losses) >= losses) continue
+    const jobs = STAGES.map((stage) => join(folder, String(notes.attempt), stage)).filter(isRunning)
+    for (const job of jobs) cancelJob(job)
+    await Promise.all(jobs.map((job) => awaitJob(job)))
+    if (underWay.has(name)) continue
+    release(poolOf(home, { root: notes.lane, gitDir: '', usesLfs: false }, 'evaluations'), name)
+    await removeFolder(folder)
+  }
 }
 
 /** The job folders of the evaluations that are under way in this home. */

@@ -3,12 +3,13 @@ import type { Reading } from '../../core/evaluation/reading.ts'
 import type { Suite } from '../../core/verdict/inquiry.ts'
 import { getCandidate } from '../../db/candidates.ts'
 import { escalate } from '../../db/comments.ts'
+import { lossesOf } from '../../db/hosts.ts'
 import { findReading, type MeasurementLabel, recordMeasurement } from '../../db/measurements.ts'
 import { updateNoise } from '../../db/noise.ts'
 import type { Project } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
 import { singleFlight } from '../single-flight.ts'
-import { evaluate, seedFor } from './evaluate.ts'
+import { evaluate, seedFor, tryAgain } from './evaluate.ts'
 import { evaluatorIdOf, rigOf, ticketFor } from './rig.ts'
 
 /** Measurements that are taken back to back, with one seed. */
@@ -23,16 +24,36 @@ export interface Sitting {
   readonly alone?: boolean
 }
 
-async function take(ctx: Context, project: Project, label: MeasurementLabel, seed: number): Promise<Reading> {
+async function take(
+  ctx: Context,
+  project: Project,
+  label: MeasurementLabel,
+  seed: number,
+  losses: number | undefined,
+): Promise<Reading> {
   const { db } = ctx
   const { key, candidate_id: id } = label
-  const order = { key, commit: (await getCandidate(db, id)).commit_sha, seed, withUnits: true }
+  const order = { key, commit: (await getCandidate(db, id)).commit_sha, seed, withUnits: true, losses }
+  const refuseIfLost = async (): Promise<void> => {
+    if (losses !== undefined && losses !== (await lossesOf(db, ctx.host)))
+      throw tryAgain('This host was lost meanwhile, so its measurement does not count.', 100)
+  }
+  await refuseIfLost()
   const { reading } = await evaluate(ctx, await rigOf(db, project, label.suite), order, async (result) => {
+    await refuseIfLost()
     const body = `The evaluator said "try later" for an hour, so candidate ${id} is a crash. Mend what it waits for, then run \`pawl candidate remeasure ${id}\`.`
     if (result.deferredTooLong) await escalate(db, project.id, `deferred/${key}`, body)
     await recordMeasurement(db, label, result)
   })
   return reading
+}
+
+/** Both sides of a pair are measured on one host. One that another host has left half done is taken anew, under other keys. */
+async function keysOf({ db, host }: Context, project: Project, keys: readonly string[]): Promise<readonly string[]> {
+  if (!project.survey.remote || keys.length < 2) return keys
+  const taken = await db.selectFrom('measurements').select('host').where('key', 'in', keys).execute()
+  const hosts = new Set([...taken.map((each) => each.host), ...(taken.length < keys.length ? [host] : [])])
+  return hosts.size > 1 ? keys.map((key) => `${key}@${host}`) : keys
 }
 
 /** Gives each candidate's reading. It evaluates only what the ledger does not have yet. */
@@ -43,8 +64,13 @@ export function measure(ctx: Context, project: Project, sitting: Sitting): Promi
   return singleFlight(`measure/${evaluator_id}/${occasion}`, async () => {
     const readings = new Map<number, Reading>()
     const missing: MeasurementLabel[] = []
-    for (const candidate_id of sitting.candidateIds) {
-      const key = [evaluator_id, candidate_id, occasion].join('/')
+    const keys = await keysOf(
+      ctx,
+      project,
+      sitting.candidateIds.map((id) => [evaluator_id, id, occasion].join('/')),
+    )
+    for (const [index, candidate_id] of sitting.candidateIds.entries()) {
+      const key = keys[index] as string
       const known = await findReading(db, { key })
       if (known) readings.set(candidate_id, known)
       else missing.push({ candidate_id, evaluator_id, suite, purpose, key, host })
@@ -52,8 +78,9 @@ export function measure(ctx: Context, project: Project, sitting: Sitting): Promi
     if (missing.length === 0) return readings
     // Agents can read the main suite's seeds, so the holdout has its own.
     const seed = seedFor(ctx, `${suite}/${occasion}`)
+    const losses = project.survey.remote ? await lossesOf(db, host) : undefined
     await ctx.queue.run({ ...(await ticketFor(db, project, urgency)), alone }, async () => {
-      for (const label of missing) readings.set(label.candidate_id, await take(ctx, project, label, seed))
+      for (const label of missing) readings.set(label.candidate_id, await take(ctx, project, label, seed, losses))
     })
     if (purpose !== 'score') await updateNoise(db, evaluator_id, project.config.metrics)
     return readings

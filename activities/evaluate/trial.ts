@@ -1,15 +1,17 @@
 import { messageOf } from '../../core/errors.ts'
 import { getCandidate } from '../../db/candidates.ts'
 import { json, NOW } from '../../db/database.ts'
-import { getProject } from '../../db/projects.ts'
 import type { Project, Trial, Worker } from '../../db/tables.ts'
 import { getWorker } from '../../db/workers.ts'
 import type { Context } from '../context.ts'
 import { commitTree, copyObjects } from '../git/commits.ts'
+import { fetchOnly, projectWithCommits } from '../hosts/exchange.ts'
+import { hostToEvaluate } from '../hosts/place.ts'
 import { extendDeadline } from '../processes/job.ts'
 import { objectsOf } from '../worktrees/harvest.ts'
 import { evaluate, seedFor } from './evaluate.ts'
 import { rigOf, ticketFor } from './rig.ts'
+import { sendTrial, trialRef } from './send-trial.ts'
 
 const CREDIT_EVERY_MS = 250
 
@@ -25,12 +27,12 @@ async function commitFor({ db }: Context, project: Project, trial: Trial, agent:
   return sha
 }
 
-/** Scores the files that `pawl eval` took a snapshot of. */
-export async function runTrial(ctx: Context, trialId: number): Promise<void> {
+/** Scores the files that `pawl eval` took a snapshot of, or sends them to the host that is to. */
+export async function runTrial(ctx: Context, trialId: number): Promise<'elsewhere' | 'done'> {
   const { db } = ctx
   const trial = await db.selectFrom('trials').selectAll().where('id', '=', trialId).executeTakeFirstOrThrow()
-  if (trial.finished_at) return
-  const project = await getProject(db, trial.project_id)
+  if (trial.finished_at) return 'done'
+  const project = await projectWithCommits(ctx, trial.project_id)
   const agent = trial.worker_id === null ? undefined : await getWorker(db, trial.worker_id)
   const finish = async (result: {
     metrics?: string
@@ -39,19 +41,29 @@ export async function runTrial(ctx: Context, trialId: number): Promise<void> {
     usd?: number
   }): Promise<void> => {
     const finished = { ...result, evaluator_id: project.evaluator_id, finished_at: NOW }
-    await db.updateTable('trials').set(finished).where('id', '=', trialId).execute()
+    await db.updateTable('trials').set(finished).where('id', '=', trialId).where('finished_at', 'is', null).execute()
   }
-  const commit = await commitFor(ctx, project, trial, agent).catch((error) =>
-    finish({ error: `The files could not be read: ${messageOf(error)}` }),
+  const commit =
+    trial.commit_sha ??
+    (await commitFor(ctx, project, trial, agent).catch((error) =>
+      finish({ error: `The files could not be read: ${messageOf(error)}` }),
+    ))
+  if (!commit) return 'done'
+  if (trial.commit_sha) await fetchOnly(ctx.home, project.survey, trialRef(project, trialId))
+  else if (
+    project.survey.remote &&
+    (await hostToEvaluate(ctx, project, { origin: ctx.host, turn: trialId })) !== ctx.host
   )
-  if (!commit) return
+    return sendTrial(ctx, project, { id: trialId, commit, agent })
   const rig = await rigOf(db, project)
   const ticket = await ticketFor(db, project, 'trial')
   const order = { key: `trial/${trialId}`, commit, seed: seedFor(ctx, `trial/${trialId}`), withUnits: false }
   // The wait in the queue is not charged to the agent's timeout.
-  const credit = setInterval(() => agent?.log_dir && extendDeadline(agent.log_dir, CREDIT_EVERY_MS), CREDIT_EVERY_MS)
+  const folder = trial.commit_sha ? null : agent?.log_dir
+  const credit = setInterval(() => folder && extendDeadline(folder, CREDIT_EVERY_MS), CREDIT_EVERY_MS)
   await ctx.queue.run(ticket, async () => {
     clearInterval(credit)
+    await db.updateTable('trials').set({ host: ctx.host }).where('id', '=', trialId).execute()
     await evaluate(ctx, rig, order, ({ reading, seconds, usd }) =>
       finish({
         seconds,
@@ -60,4 +72,5 @@ export async function runTrial(ctx: Context, trialId: number): Promise<void> {
       }),
     )
   })
+  return 'done'
 }

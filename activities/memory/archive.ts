@@ -3,13 +3,16 @@ import { commentOnce } from '../../db/comments.ts'
 import { getProject } from '../../db/projects.ts'
 import type { Context } from '../context.ts'
 import { digest } from '../digest.ts'
+import { followHead } from '../referee/head-ref.ts'
 import { syncDocuments } from './documents.ts'
 
 /** At a stop nobody is at the terminal, so the warnings become a note. A missing folder must not hold up the stop. */
-export async function archiveDocuments({ db }: Context, projectId: number): Promise<void> {
-  const warnings = await syncDocuments(db, await getProject(db, projectId)).catch((error) => [
-    `The documents were not synced: ${messageOf(error)}`,
-  ])
+export async function archiveDocuments(ctx: Context, projectId: number): Promise<void> {
+  const { db } = ctx
+  const project = await getProject(db, projectId)
+  const warnings = await followHead(ctx, projectId)
+    .then(() => syncDocuments(db, project))
+    .catch((error) => [`The documents were not synced: ${messageOf(error)}`])
   if (warnings.length === 0) return
   const body = warnings.join('\n')
   await commentOnce(db, projectId, `documents/${digest(body)}`, { priority: 4, body })

@@ -3,11 +3,11 @@ import { primariesOf } from '../../core/verdict/rules.ts'
 import { isAudited } from '../../db/audits.ts'
 import { scoreOf } from '../../db/measurements.ts'
 import { noiseOf } from '../../db/noise.ts'
-import { getProject } from '../../db/projects.ts'
 import { getSubmission, settle } from '../../db/submissions.ts'
 import type { Project } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
 import { evaluatorIdOf } from '../evaluate/rig.ts'
+import { projectWithCommits } from '../hosts/exchange.ts'
 import { ifUnchanged } from './decide.ts'
 import { inquire } from './inquire.ts'
 
@@ -39,7 +39,7 @@ export async function auditHead(ctx: Context, submissionId: number): Promise<voi
   const { db } = ctx
   const submission = await getSubmission(db, submissionId)
   if (submission.kind !== 'audit' || submission.stage === 'settled') return
-  const project = await getProject(db, submission.project_id)
+  const project = await projectWithCommits(ctx, submission.project_id)
   if (await isAudited(db, project)) return settle(db, submissionId, false)
   const sides = { candidate: submission.candidate_id, bar: submission.bar_id ?? submission.candidate_id }
   const results =

@@ -1,13 +1,27 @@
 import { headRef } from '../../core/refs.ts'
 import { getCandidate } from '../../db/candidates.ts'
-import type { Db } from '../../db/database.ts'
-import { withProjectLocked } from '../../db/projects.ts'
+import { getProject, withProjectLocked } from '../../db/projects.ts'
+import type { Project } from '../../db/tables.ts'
 import { updateRefs } from '../git/commits.ts'
+import { projectWithCommits, publish } from '../hosts/exchange.ts'
+import { type Here, withPathsHere } from '../hosts/project-here.ts'
 
 /** The row is the truth. Whoever may have moved the head calls this, also when repeating after a crash. */
-export function repairHeadRef(db: Db, projectId: number): Promise<void> {
-  return withProjectLocked(db, projectId, async (tx, project) => {
+export function repairHeadRef(ctx: Here, projectId: number): Promise<void> {
+  return withProjectLocked(ctx.db, projectId, async (tx, project) => {
     const head = await getCandidate(tx, project.head_id)
-    await updateRefs(project.survey.repository, { [headRef(project.name)]: head.commit_sha })
+    await updateRefs(withPathsHere(ctx, project).survey.repository, { [headRef(project.name)]: head.commit_sha })
   })
+}
+
+/** For a project whose head another host may have moved. */
+export async function followHead(ctx: Here, projectId: number): Promise<void> {
+  if ((await projectWithCommits(ctx, projectId)).survey.remote) await repairHeadRef(ctx, projectId)
+}
+
+/** Call it outside the project's lock, which must not wait for the network. */
+export async function publishHead({ db, home }: Here, { id, name, survey }: Project): Promise<void> {
+  if (!survey.remote) return
+  const head = await getCandidate(db, (await getProject(db, id)).head_id)
+  await publish(home, survey, { [headRef(name)]: head.commit_sha })
 }

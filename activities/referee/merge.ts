@@ -7,6 +7,8 @@ import { submissionsOfRun } from '../../db/submissions.ts'
 import type { Candidate, Project, Submission } from '../../db/tables.ts'
 import { updateRefs } from '../git/commits.ts'
 import { mergeChange } from '../git/merge.ts'
+import { publish } from '../hosts/exchange.ts'
+import { type Here, withPathsHere } from '../hosts/project-here.ts'
 
 export type Merged =
   { readonly kind: 'merged'; readonly candidate: Candidate } | { readonly kind: 'conflict'; readonly ideaId: number }
@@ -38,8 +40,15 @@ async function fileRedo(
 }
 
 /** Applies what the submission changed, from `barId` on, to the head. A conflict becomes an idea to redo the change. */
-export async function mergeOntoHead(tx: Db, project: Project, submission: Submission, barId: number): Promise<Merged> {
-  const { repository } = project.survey
+export async function mergeOntoHead(
+  ctx: Here,
+  project: Project,
+  submission: Submission,
+  barId: number,
+): Promise<Merged> {
+  const { db: tx, home } = ctx
+  const { survey } = withPathsHere(ctx, project)
+  const { repository } = survey
   const change = await getCandidate(tx, submission.candidate_id)
   const bar = await getCandidate(tx, barId)
   const head = await getCandidate(tx, project.head_id)
@@ -52,7 +61,9 @@ export async function mergeOntoHead(tx: Db, project: Project, submission: Submis
   }
   const provenance = { project_id: project.id, run_id: submission.run_id, parent_id: head.id, origin: 'merge' } as const
   const candidate = await addCandidate(tx, merge.commit, provenance)
-  await updateRefs(repository, { [pawlRef(project.name, 'merges', candidate.id)]: candidate.commit_sha })
+  const refs = { [pawlRef(project.name, 'merges', candidate.id)]: candidate.commit_sha }
+  await updateRefs(repository, refs)
+  await publish(home, survey, refs)
   await row.set({ merge_id: candidate.id, merged_onto_id: head.id }).execute()
   return { kind: 'merged', candidate }
 }

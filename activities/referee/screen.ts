@@ -1,10 +1,10 @@
 import { screen } from '../../core/verdict/judge.ts'
-import { getProject } from '../../db/projects.ts'
 import { currentBar, getRun } from '../../db/runs.ts'
 import { getSubmission } from '../../db/submissions.ts'
 import type { Submission } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
 import { measureOne } from '../evaluate/measure.ts'
+import { projectWithCommits } from '../hosts/exchange.ts'
 import { conclude, ifUnchanged, isDecided, settleAsBefore } from './decide.ts'
 import { applyRule, type Match } from './inquire.ts'
 
@@ -18,7 +18,7 @@ export async function screenSubmission(ctx: Context, id: number): Promise<Submis
   const { db } = ctx
   const submission = await getSubmission(db, id)
   if (submission.stage !== 'screen') return submission.stage
-  const project = await getProject(db, submission.project_id)
+  const project = await projectWithCommits(ctx, submission.project_id)
   const { candidate_id, track } = submission
   const match: Match = { candidate_id, track, bar_id: await barOf(ctx, submission), evaluator_id: project.evaluator_id }
   const hearing = { project, submission, urgency: 'screen' } as const

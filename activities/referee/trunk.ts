@@ -4,13 +4,14 @@ import { escalate } from '../../db/comments.ts'
 import { recordEvent } from '../../db/events.ts'
 import { advanceHead } from '../../db/heads.ts'
 import { unscoredKeeps } from '../../db/measurements.ts'
-import { getProject, withProjectLocked } from '../../db/projects.ts'
+import { withProjectLocked } from '../../db/projects.ts'
 import { getSubmission, nextOnTrunk, settle } from '../../db/submissions.ts'
 import type { Project, Submission } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
 import { scoreCandidate } from '../evaluate/measure.ts'
+import { projectWithCommits } from '../hosts/exchange.ts'
 import { conclude, ifUnchanged, isDecided, settleAsBefore } from './decide.ts'
-import { repairHeadRef } from './head-ref.ts'
+import { publishHead, repairHeadRef } from './head-ref.ts'
 import { applyRule, type Match } from './inquire.ts'
 import { mergeOntoHead } from './merge.ts'
 
@@ -51,7 +52,7 @@ export async function nextTrunkJob({ db }: Context, project: Project): Promise<T
 }
 
 export async function rescoreKeep(ctx: Context, projectId: number, candidateId: number): Promise<void> {
-  const project = await getProject(ctx.db, projectId)
+  const project = await projectWithCommits(ctx, projectId)
   if (!(await unscoredKeeps(ctx.db, project)).includes(candidateId)) return
   const reading = await scoreCandidate(ctx, project, candidateId, 'confirmation')
   if (reading.kind === 'crash' && candidateId === project.head_id) {
@@ -67,14 +68,15 @@ export async function rescoreKeep(ctx: Context, projectId: number, candidateId: 
 }
 
 /** A commit that beat a bar which is no longer the head. */
-export async function mergeStale({ db }: Context, submissionId: number): Promise<void> {
-  await withProjectLocked(db, (await getSubmission(db, submissionId)).project_id, async (tx, project) => {
+export async function mergeStale(ctx: Context, submissionId: number): Promise<void> {
+  const { id } = await projectWithCommits(ctx, (await getSubmission(ctx.db, submissionId)).project_id)
+  await withProjectLocked(ctx.db, id, async (tx, project) => {
     const submission = await getSubmission(tx, submissionId)
     if (!awaitsVerdict(submission) || matchOnTrunk(project, submission)) return
     const own = ownMatch(project, submission)
     if (submission.merge_id === null && (await isDecided(tx, submission, own)))
       return settleAsBefore(tx, submission, own)
-    const merged = await mergeOntoHead(tx, project, submission, own.bar_id)
+    const merged = await mergeOntoHead({ ...ctx, db: tx }, project, submission, own.bar_id)
     const sequel =
       merged.kind === 'merged'
         ? `Merged onto it, it is candidate ${merged.candidate.id}.`
@@ -89,9 +91,9 @@ export async function mergeStale({ db }: Context, submissionId: number): Promise
 export async function confirmSubmission(ctx: Context, submissionId: number): Promise<void> {
   const { db } = ctx
   const submission = await getSubmission(db, submissionId)
-  const project = await getProject(db, submission.project_id)
+  const project = await projectWithCommits(ctx, submission.project_id)
   const match = awaitsVerdict(submission) && matchOnTrunk(project, submission)
-  if (!match) return repairHeadRef(db, project.id)
+  if (!match) return repairHeadRef(ctx, project.id).then(() => publishHead(ctx, project))
   const judgement = (await isDecided(db, submission, match))
     ? undefined
     : await applyRule(ctx, { project, submission, urgency: 'confirmation' }, match, judge)
@@ -102,6 +104,7 @@ export async function confirmSubmission(ctx: Context, submissionId: number): Pro
     await conclude(tx, project, submission, match, judgement)
     if (judgement.verdict !== 'keep' || submission.branch) return
     await advanceHead(tx, project.id, match.candidate_id)
-    await repairHeadRef(tx, project.id)
+    await repairHeadRef({ ...ctx, db: tx }, project.id)
   })
+  if (judgement?.verdict === 'keep') await publishHead(ctx, project)
 }

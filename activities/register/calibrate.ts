@@ -5,6 +5,7 @@ import type { RegistrationRequest } from '../../core/registration.ts'
 import type { Suite } from '../../core/verdict/inquiry.ts'
 import { baselineMeasurements } from '../../core/verdict/noise.ts'
 import { type Db, json } from '../../db/database.ts'
+import { hasLabel } from '../../db/hosts.ts'
 import type { Registration } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
 import { digest } from '../digest.ts'
@@ -15,8 +16,13 @@ export interface Calibrated {
   readonly suite: Suite
   readonly definition: EvaluatorDefinition
   readonly key: string
-  readonly added: readonly { key: string; purpose: 'score' | 'calibration'; evaluation: Evaluation }[]
+  readonly added: readonly { key: string; purpose: 'score' | 'calibration'; evaluation: Measured }[]
 }
+
+type Measured = Evaluation & { readonly host?: string }
+
+/** The baseline needs measuring, and this host lacks the project's label. */
+export class MeasureElsewhere extends Error {}
 
 async function countMeasured(
   db: Db,
@@ -36,15 +42,17 @@ async function countMeasured(
 }
 
 /** Each result is saved in the request's row, so that a restart does not pay for it again. */
-async function measureBaseline(
+async function measureOnce(
   ctx: Context,
   { id, request, evaluations }: Registration,
   evaluator: EvaluatorDefinition,
   key: string,
-): Promise<Evaluation> {
+): Promise<Measured> {
+  const label = request.config.evaluate_on
+  if (!evaluations[key] && label && !(await hasLabel(ctx.db, ctx.host, label))) throw new MeasureElsewhere()
   const order = { key, commit: request.baseline.sha, seed: seedFor(ctx, key), withUnits: true }
   const save = async (result: Evaluation): Promise<void> => {
-    const saved = sql<string>`evaluations || ${json({ [key]: result })}`
+    const saved = sql<string>`evaluations || ${json({ [key]: { ...result, host: ctx.host } })}`
     await ctx.db.updateTable('registrations').set({ evaluations: saved }).where('id', '=', id).execute()
   }
   const ticket = { lane: request.survey.repository.root, capacity: 1, urgency: 'confirmation', alone: true } as const
@@ -68,7 +76,7 @@ export async function calibrate(
     round++
   ) {
     const key = `init/${id}/${suite}/${round}`
-    const evaluation = await measureBaseline(ctx, registration, definition, key)
+    const evaluation = await measureOnce(ctx, registration, definition, key)
     if (evaluation.reading.kind === 'crash')
       throw new Error(`${suite === 'holdout' ? 'On the holdout: ' : ''}${evaluation.reading.error}`)
     added.push({ key, purpose: round === 0 ? 'score' : 'calibration', evaluation })

@@ -7,13 +7,16 @@ import { type Db, inTransaction, json, NOW } from '../../db/database.ts'
 import { restartLine } from '../../db/heads.ts'
 import { recordMeasurement } from '../../db/measurements.ts'
 import { updateNoise } from '../../db/noise.ts'
-import { withProjectLocked } from '../../db/projects.ts'
-import type { Candidate } from '../../db/tables.ts'
+import { getProject, withProjectLocked } from '../../db/projects.ts'
+import type { Candidate, Registration } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
 import { isTryLater } from '../evaluate/evaluate.ts'
 import { commitTree, updateRefs } from '../git/commits.ts'
+import { catchUp, cloneForInit, publish } from '../hosts/exchange.ts'
+import { lacksToEvaluate, lacksToVisit } from '../hosts/offer.ts'
+import { surveyOfClone } from '../hosts/project-here.ts'
 import { repairHeadRef } from '../referee/head-ref.ts'
-import { type Calibrated, calibrate } from './calibrate.ts'
+import { type Calibrated, calibrate, MeasureElsewhere } from './calibrate.ts'
 
 type ProjectValues = Record<'name' | 'path' | 'repo' | 'host' | 'config' | 'survey', string>
 
@@ -44,7 +47,11 @@ async function storeEvaluator(
     .returning('id')
   const { id } = (await known.executeTakeFirst()) ?? (await insert.executeTakeFirstOrThrow())
   for (const { evaluation, ...label } of added)
-    await recordMeasurement(tx, { ...label, suite, host, candidate_id: baseline.id, evaluator_id: id }, evaluation)
+    await recordMeasurement(
+      tx,
+      { ...label, suite, host: evaluation.host ?? host, candidate_id: baseline.id, evaluator_id: id },
+      evaluation,
+    )
   await updateNoise(tx, id, request.config.metrics)
   return id
 }
@@ -93,7 +100,8 @@ async function store(
       [pawlRef(name, 'baselines', baseline.id)]: baseline.commit_sha,
       [pawlRef(name, 'evaluators', evaluator_id)]: files.sha,
     })
-    await repairHeadRef(tx, projectId)
+    await repairHeadRef({ ...ctx, db: tx }, projectId)
+    await publish(ctx.home, survey, { [pawlRef(name, '*')]: pawlRef(name, '*') })
     return {
       kind: 'registered',
       projectId,
@@ -102,27 +110,56 @@ async function store(
   })
 }
 
-/** Measures the baseline, then stores the project in one transaction. The outcome goes into the request's row. */
-export async function registerProject(ctx: Context, id: number): Promise<void> {
-  const { db } = ctx
+async function report(db: Db, id: number, outcome: RegistrationOutcome): Promise<void> {
+  const open = db.updateTable('registrations').where('id', '=', id).where('outcome', 'is', null)
+  await open.set({ outcome: json(outcome), evaluations: '{}' }).execute()
+}
+
+/** A person is waiting, so a fault is reported at once and not retried. */
+async function answer(
+  { db }: Context,
+  id: number,
+  work: (row: Registration) => Promise<unknown>,
+): Promise<'elsewhere' | 'done'> {
   const registration = await db.selectFrom('registrations').selectAll().where('id', '=', id).executeTakeFirstOrThrow()
-  const { request, outcome } = registration
-  if (outcome) return
-  const report = async (to: Db, result: RegistrationOutcome): Promise<void> => {
-    await to
-      .updateTable('registrations')
-      .set({ outcome: json(result), evaluations: '{}' })
-      .where('id', '=', id)
-      .execute()
-  }
   try {
-    const main = await calibrate(ctx, registration, 'main', request.evaluator)
-    const definition = defineHoldout(request.config, request.evaluator)
-    const holdout = definition && (await calibrate(ctx, registration, 'holdout', definition))
-    await inTransaction(db, async (tx) => report(tx, await store(ctx, tx, request, main, holdout)))
+    if (!registration.outcome) await work(registration)
   } catch (error) {
-    // A person is waiting, so a fault is reported at once and not retried.
+    if (error instanceof MeasureElsewhere) return 'elsewhere'
     if (isTryLater(error)) throw error
-    await report(db, { kind: 'failed', error: messageOf(error) })
+    await report(db, id, { kind: 'failed', error: messageOf(error) })
   }
+  return 'done'
+}
+
+async function calibrateAll(ctx: Context, registration: Registration): Promise<[Calibrated, Calibrated | undefined]> {
+  const { config, evaluator } = registration.request
+  const main = await calibrate(ctx, registration, 'main', evaluator)
+  const definition = defineHoldout(config, evaluator)
+  return [main, definition && (await calibrate(ctx, registration, 'holdout', definition))]
+}
+
+/** Measures the baseline, then stores the project in one transaction. The outcome goes into the request's row. */
+export function registerProject(ctx: Context, id: number): Promise<'elsewhere' | 'done'> {
+  return answer(ctx, id, async (registration) => {
+    const { request } = registration
+    const calibrated = await calibrateAll(ctx, registration)
+    // Another host may have moved the head, and `init` may be making this host the owner.
+    if (request.projectId !== null && request.survey.remote)
+      await catchUp(ctx, { ...(await getProject(ctx.db, request.projectId)), host: ctx.host, survey: request.survey })
+    await inTransaction(ctx.db, async (tx) => report(tx, id, await store(ctx, tx, request, ...calibrated)))
+  })
+}
+
+/** On a host with the project's label. `registerProject` then finds the measurements in the request's row. */
+export async function measureBaseline(ctx: Context, id: number): Promise<void> {
+  await answer(ctx, id, async (registration) => {
+    const { config, baseline } = registration.request
+    const survey = surveyOfClone(ctx.home, config.name, registration.request.survey)
+    const request = { ...registration.request, survey }
+    await cloneForInit(ctx.home, config.name, survey, baseline.sha)
+    const lacks = [...(await lacksToVisit(ctx.home, request)), ...lacksToEvaluate(ctx.home, request)]
+    if (lacks.length > 0) throw new Error(`The host ${ctx.host} lacks ${lacks.join('; ')}.`)
+    await calibrateAll(ctx, { ...registration, request })
+  })
 }

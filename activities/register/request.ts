@@ -10,6 +10,7 @@ import { headLine } from '../../db/heads.ts'
 import { listProjects } from '../../db/projects.ts'
 import type { Project } from '../../db/tables.ts'
 import { filesIn, findCommit, readCommit } from '../git/commits.ts'
+import { refuseToStrand, remoteUrl } from '../hosts/remote-setting.ts'
 import { evaluatorTree } from './evaluator-files.ts'
 import { repoName } from './repository.ts'
 import type { Surveyed } from './survey.ts'
@@ -44,6 +45,8 @@ export async function registrationRequest(
 ): Promise<RegistrationRequest> {
   const { repository, protection, evaluationLinks } = surveyed.survey
   const project = await findRegistered(db, surveyed)
+  const remote = await remoteUrl(repository, surveyed.config)
+  if (project?.survey.remote && !remote) await refuseToStrand(db, project)
   const [first] = project ? await headLine(db, project.id) : []
   const baseline = first && !restart ? commitOf(first) : await readCommit(repository, commit)
   const config = { ...surveyed.config, name: project?.name ?? surveyed.config.name }
@@ -52,15 +55,17 @@ export async function registrationRequest(
   const deletedEvaluatorFiles = (await filesIn(repository, baseline.tree))
     .filter(matcher(protection.protect))
     .filter((file) => !stays(file) && !onDisk.has(file) && !existsSync(`${repository.root}/${file}`))
+  const evaluator = defineEvaluator(
+    { ...config, link: [...evaluationLinks] },
+    await evaluatorTree(repository, protection.files),
+  )
   return {
     projectId: project?.id ?? null,
     repo: await repoName(repository),
     config,
-    survey: { ...surveyed.survey, deletedEvaluatorFiles },
-    evaluator: defineEvaluator(
-      { ...config, link: [...evaluationLinks] },
-      await evaluatorTree(repository, protection.files),
-    ),
+    survey: { ...surveyed.survey, deletedEvaluatorFiles, remote },
+    // Figures from another kind of machine do not compare, so a new label makes a new evaluator.
+    evaluator: { ...evaluator, ...(config.evaluate_on && { label: config.evaluate_on }) },
     baseline,
     restart: !first || restart,
   }

@@ -9,6 +9,7 @@ import { treeAfterSetup } from '../agents/workplace.ts'
 import type { Context } from '../context.ts'
 import { commitTree, copyObjects, readCommit, updateRefs } from '../git/commits.ts'
 import { isHostFault } from '../host-fault.ts'
+import { publish } from '../hosts/exchange.ts'
 import { hasStarted } from '../processes/job.ts'
 import { type Harvest, harvest, harvestFiles } from '../worktrees/harvest.ts'
 import { worktreeAt } from '../worktrees/pool.ts'
@@ -60,7 +61,7 @@ async function copyWork(source: Source, { place, commits, tip, uncommitted }: Ha
 }
 
 /**
- * Brings all that the agent left into the user's repository, under refs, and says what each piece is.
+ * Brings all that the agent left into this host's repository and the remote, under refs, and says what each piece is.
  * It throws only for a fault of the host, since a worktree that cannot be read now never can.
  */
 export async function gatherWork(ctx: Context, project: Project, run: Run, worker: Worker): Promise<Yield> {
@@ -82,6 +83,7 @@ export async function gatherWork(ctx: Context, project: Project, run: Run, worke
       })
     if (!copied) continue
     await updateRefs(repository, copied.refs)
+    await publish(ctx.home, project.survey, copied.refs)
     return { work: copied.work, wreckage: null }
   }
   return { work: [], wreckage }

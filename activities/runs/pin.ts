@@ -2,7 +2,7 @@ import { runResult } from '../../core/ending.ts'
 import { addCandidate } from '../../db/candidates.ts'
 import { hasFinding } from '../../db/comments.ts'
 import type { Db } from '../../db/database.ts'
-import { getProject, withProjectLocked } from '../../db/projects.ts'
+import { withProjectLocked } from '../../db/projects.ts'
 import { closeRunIfJudged, getRun } from '../../db/runs.ts'
 import { submissionsOfRun } from '../../db/submissions.ts'
 import type { Run, Worker } from '../../db/tables.ts'
@@ -10,6 +10,8 @@ import { actorOf, closeWorker } from '../../db/workers.ts'
 import { releaseWorktree } from '../agents/assignment.ts'
 import { factsOf } from '../agents/supervise.ts'
 import type { Context } from '../context.ts'
+import { clearGivenUp } from '../hosts/come-back.ts'
+import { projectHere } from '../hosts/project-here.ts'
 import { gatherWork, type Yield } from './gather.ts'
 
 export interface Pinned {
@@ -46,7 +48,7 @@ async function recordWork(tx: Db, run: Run, worker: Worker, { work, wreckage }: 
 export async function pinCommits(ctx: Context, runId: number): Promise<Pinned[]> {
   const { db } = ctx
   const run = await getRun(db, runId)
-  const project = await getProject(db, run.project_id)
+  const project = await projectHere(ctx, run.project_id)
   const worker = await db.selectFrom('workers').selectAll().where('run_id', '=', runId).executeTakeFirstOrThrow()
   if (!run.outcome) {
     if (!worker.ending) throw new Error(`The agent of run ${runId} has not ended`)
@@ -55,7 +57,13 @@ export async function pinCommits(ctx: Context, runId: number): Promise<Pinned[]>
       if (!(await getRun(tx, runId)).outcome) await recordWork(tx, run, worker, gathered)
     })
   }
+  // One that was given up may still be at work in its worktree.
+  if (project.survey.remote) await clearGivenUp(ctx)
   releaseWorktree(ctx, project, worker)
+  return pinnedCommits(ctx, runId)
+}
+
+export async function pinnedCommits({ db }: Context, runId: number): Promise<Pinned[]> {
   return (await submissionsOfRun(db, runId)).map(({ id, candidate_id }) => ({
     submissionId: id,
     candidateId: candidate_id,

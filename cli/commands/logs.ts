@@ -3,8 +3,11 @@ import { StringDecoder } from 'node:string_decoder'
 import { Flags } from '@oclif/core'
 import { agentFolder } from '../../activities/agents/assignment.ts'
 import { jobFile } from '../../activities/processes/job-files.ts'
+import { PawlError } from '../../core/errors.ts'
 import { printable } from '../../core/text.ts'
 import { getWorker } from '../../db/workers.ts'
+import { hostName } from '../../worker/host.ts'
+import { isAgent } from '../../worker/ledger.ts'
 import { textArg } from '../arguments.ts'
 import { PawlCommand } from '../command.ts'
 import { requireAgent } from '../lookup.ts'
@@ -36,6 +39,12 @@ export default class Logs extends PawlCommand {
     const db = await this.session.db()
     const agent = await requireAgent(db, args.id)
     const folder = agentFolder(this.session.home, agent)
+    // An agent cannot read its host's name, so for an agent a missing folder has to tell.
+    const isElsewhere = isAgent() ? agent.log_dir && !existsSync(folder) : agent.host !== hostName(this.session.home)
+    if (agent.host && isElsewhere && !existsSync(folder))
+      throw new PawlError(
+        `The logs of agent ${agent.id} are on the host ${agent.host}${agent.log_dir ? `, in ${agent.log_dir}` : ''}.\nRun \`pawl logs ${agent.id}\` there.`,
+      )
     const streams = [
       follower(jobFile(folder, 'stdout.log'), process.stdout),
       follower(jobFile(folder, 'stderr.log'), process.stderr),

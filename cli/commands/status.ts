@@ -1,10 +1,12 @@
 import { Flags } from '@oclif/core'
+import { listHosts } from '../../db/hosts.ts'
 import { currentProjects } from '../../db/projects.ts'
 import { runningDaemon } from '../../worker/daemon-process.ts'
 import { isAgent } from '../../worker/ledger.ts'
 import { runningTemporal } from '../../worker/stack/temporal.ts'
 import { jsonFlag, optionalArg, projectFlag } from '../arguments.ts'
 import { PawlCommand } from '../command.ts'
+import { initsWaiting, printHosts } from '../hosts.ts'
 import { webUi } from '../links.ts'
 import { print, printJson } from '../print/output.ts'
 import { printStanding } from '../print/standing.ts'
@@ -29,18 +31,24 @@ export default class Status extends PawlCommand {
       ? { projects: [implied], omitted: 0 }
       : await currentProjects(db, flags.all ? undefined : RECENTLY_STOPPED)
     const shown = await Promise.all(
-      projects.map(async (project) => ({ project, standing: await readStanding(db, project, ui) })),
+      projects.map(async (project) => ({
+        project,
+        standing: await readStanding(db, project, ui),
+        hosts: project.survey.remote ? await listHosts(db, project.id) : [],
+      })),
     )
     const pid = runningDaemon(this.session.home)?.pid ?? null
     const temporal = await runningTemporal(this.session.home)
     if (flags.json) {
       const services = { daemon: { pid }, temporal: { address: temporal?.address ?? null, ui: temporal?.ui ?? null } }
-      return printJson({ ...services, projects: shown.map(({ standing }) => standing), omitted })
+      return printJson({ ...services, projects: shown.map(({ standing, hosts }) => ({ ...standing, hosts })), omitted })
     }
-    for (const { project, standing } of shown) {
+    for (const { project, standing, hosts } of shown) {
       printStanding(project, standing)
+      if (hosts.length > 0) printHosts(project, hosts)
       print()
     }
+    if (!isAgent()) for (const line of await initsWaiting(db)) print(line)
     if (omitted > 0) print(`${omitted} more stopped earlier: \`pawl status --all\`.`)
     if (shown.length === 0) print('No project is registered. Run `pawl init` in a repository, or `pawl demo`.')
     if (!isAgent())

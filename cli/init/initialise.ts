@@ -1,6 +1,8 @@
 import { realpathSync } from 'node:fs'
 import { createWorkspace } from '../../activities/agents/workplace.ts'
 import { saveEnvironment } from '../../activities/caller-environment.ts'
+import { commitTree } from '../../activities/git/commits.ts'
+import { publish } from '../../activities/hosts/exchange.ts'
 import { syncDocuments } from '../../activities/memory/documents.ts'
 import { checkQueries } from '../../activities/register/queries.ts'
 import { findRoot, ignoredPaths, resolveCommit, uncommittedPaths } from '../../activities/register/repository.ts'
@@ -9,6 +11,7 @@ import { configFileIn, surveyProject } from '../../activities/register/survey.ts
 import { BRIEF_FILE, CONFIG_FILE, WORKSPACE } from '../../core/config/schema.ts'
 import { PawlError } from '../../core/errors.ts'
 import { within } from '../../core/protection.ts'
+import { pawlRef } from '../../core/refs.ts'
 import type { RegistrationOutcome, RegistrationRequest } from '../../core/registration.ts'
 import type { Survey } from '../../core/survey.ts'
 import { json } from '../../db/database.ts'
@@ -17,6 +20,7 @@ import { getProject } from '../../db/projects.ts'
 import type { Project } from '../../db/tables.ts'
 import { queryLogin } from '../../db/user-queries.ts'
 import { hostName } from '../../worker/host.ts'
+import { initsWaiting } from '../hosts.ts'
 import { tell, warn } from '../print/output.ts'
 import type { Session } from '../session.ts'
 import { waitFor } from '../wait.ts'
@@ -57,12 +61,25 @@ async function baselineFailure({ survey, baseline }: RegistrationRequest, error:
   )
 }
 
+/** The first push may be long, or be refused, so it happens where the user sees it. A host with the label starts from it. */
+async function pushBaseline(
+  session: Session,
+  { config, survey, baseline, evaluator }: RegistrationRequest,
+): Promise<void> {
+  const files = await commitTree(survey.repository, evaluator.files, [], "The evaluator's files")
+  await publish(session.home, survey, {
+    [pawlRef(config.name, 'init', baseline.sha)]: baseline.sha,
+    [pawlRef(config.name, 'init', evaluator.files)]: files.sha,
+  })
+}
+
 async function submit(session: Session, request: RegistrationRequest): Promise<RegistrationOutcome> {
   const db = await session.db()
   await session.daemon()
   const values = { host: hostName(session.home), request: json(request) }
   const { id } = await db.insertInto('registrations').values(values).returning('id').executeTakeFirstOrThrow()
   if (request.restart) tell(`Measuring the baseline, ${request.baseline.sha.slice(0, 10)} ...`)
+  if (request.restart) for (const line of await initsWaiting(db)) tell(line)
   const row = db.selectFrom('registrations').select('outcome').where('id', '=', id)
   return waitFor(session, async () => (await row.executeTakeFirstOrThrow()).outcome ?? undefined)
 }
@@ -96,6 +113,7 @@ export async function initialise(session: Session, folder: string, options: Init
     )
   if (request.survey.agentLinks.includes(WORKSPACE)) createWorkspace(root)
   saveEnvironment(session.home, request.survey.repository, surveyed.environment)
+  if (request.survey.remote) await pushBaseline(session, request)
 
   const outcome = await submit(session, request)
   if (outcome.kind === 'failed') throw await baselineFailure(request, outcome.error)

@@ -95,6 +95,8 @@ interface Trials extends ProjectRow {
   usd: Generated<number>
   finished_at: Date | null
   collected: Generated<boolean>
+  commit_sha: string | null
+  host: string | null
 }
 
 export interface RefereeTables {

@@ -1,7 +1,7 @@
 import { gitBytes } from '../../../activities/git/git.ts'
 import { PawlError } from '../../../core/errors.ts'
-import { getProject } from '../../../db/projects.ts'
 import { idArg, optionalIdArg } from '../../arguments.ts'
+import { projectHolding } from '../../candidates.ts'
 import { PawlCommand } from '../../command.ts'
 import { requireCandidate } from '../../lookup.ts'
 import { print, tell } from '../../print/output.ts'
@@ -25,7 +25,9 @@ export default class CandidateDiff extends PawlCommand {
       throw new PawlError(
         `Candidates ${candidate.id} and ${from.id} are of different projects.\nName two of one project.`,
       )
-    const { repository } = (await getProject(db, candidate.project_id)).survey
+    const { repository } = (
+      await projectHolding(this.session, candidate.project_id, [from.commit_sha, candidate.commit_sha])
+    ).survey
     const patch = await gitBytes(repository, ['diff-tree', '-p', '-M', from.tree_sha, candidate.tree_sha])
     // Piped, it stays byte for byte what `git apply` needs.
     if (process.stdout.isTTY) print(patch.toString().trimEnd())

@@ -1,12 +1,13 @@
 import { Flags } from '@oclif/core'
 import { readCommit, updateRefs } from '../../../activities/git/commits.ts'
+import { publish } from '../../../activities/hosts/exchange.ts'
 import { resolveCommit } from '../../../activities/register/repository.ts'
 import { pawlRef } from '../../../core/refs.ts'
 import { primaryOf } from '../../../core/verdict/rules.ts'
 import { addCandidate } from '../../../db/candidates.ts'
 import { withProjectLocked } from '../../../db/projects.ts'
 import { jsonFlag, projectFlag, textArg, usageError } from '../../arguments.ts'
-import { reportCandidate, submit } from '../../candidates.ts'
+import { projectHolding, reportCandidate, submit } from '../../candidates.ts'
 import { PawlCommand } from '../../command.ts'
 import { chooseProject } from '../../project.ts'
 
@@ -27,7 +28,11 @@ export default class CandidateImport extends PawlCommand {
     const { args, flags } = await this.parse(CandidateImport)
     this.session.refuseAgents()
     const db = await this.session.db()
-    const { id, name, path, config, survey } = await chooseProject(db, flags.project)
+    const { id, name, path, config, survey } = await projectHolding(
+      this.session,
+      (await chooseProject(db, flags.project)).id,
+      [args.ref],
+    )
     if (flags.track && !Object.hasOwn(config.tracks, flags.track))
       throw usageError(`${name} has no track "${flags.track}".`)
     const commit = await readCommit(survey.repository, await resolveCommit(path, args.ref))
@@ -38,7 +43,9 @@ export default class CandidateImport extends PawlCommand {
         parent_id: head_id,
         origin: 'reference',
       })
-      await updateRefs(survey.repository, { [pawlRef(name, 'imports', added.id)]: added.commit_sha })
+      const refs = { [pawlRef(name, 'imports', added.id)]: added.commit_sha }
+      await updateRefs(survey.repository, refs)
+      await publish(this.session.home, survey, refs)
       return { candidate: added, head_id }
     })
     const track = primaryOf(config, flags.track).track

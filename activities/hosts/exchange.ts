@@ -1,0 +1,88 @@
+import { existsSync, mkdirSync } from 'node:fs'
+import { sql } from 'kysely'
+import { headRef, pawlRef } from '../../core/refs.ts'
+import type { Survey } from '../../core/survey.ts'
+import { commitOf } from '../../db/candidates.ts'
+import { headLine } from '../../db/heads.ts'
+import type { Project } from '../../db/tables.ts'
+import { callerEnvironment } from '../caller-environment.ts'
+import { findCommit } from '../git/commits.ts'
+import { git } from '../git/git.ts'
+import { type Channel, fetchRefs, pushRefs } from '../git/remote.ts'
+import type { Home } from '../home.ts'
+import { type Here, projectHere } from './project-here.ts'
+
+/** A commit is pushed before the ledger names it. So whoever reads a row, and then fetches, has its commit. */
+
+const lastInLine: Map<string, Promise<unknown>> = new Map()
+/** For each repository, what the ledger held when it was last fetched into. */
+const fetched: Map<string, string> = new Map()
+
+/** Two fetches at once would fail on each other's refs. */
+function inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+  const turn = (lastInLine.get(key) ?? Promise.resolve()).then(work, work)
+  lastInLine.set(key, turn)
+  return turn
+}
+
+function channelOf(home: Home, { repository, remote = '' }: Survey): Channel {
+  return { gitDir: repository.gitDir, url: remote, env: callerEnvironment(home, repository) }
+}
+
+/** Does nothing for a project without a remote. */
+export async function publish(home: Home, survey: Survey, refs: Readonly<Record<string, string>>): Promise<void> {
+  if (survey.remote) await pushRefs(channelOf(home, survey), refs)
+}
+
+export function fetchOnly(home: Home, survey: Survey, pattern: string): Promise<void> {
+  return inTurn(survey.repository.gitDir, () => fetchRefs(channelOf(home, survey), pattern))
+}
+
+/** Makes the clone if need be. Its files are the baseline's, which no candidate can change. */
+async function updateClone({ repository }: Survey, baseline: string, fetch: () => Promise<void>): Promise<void> {
+  const { root, gitDir } = repository
+  mkdirSync(root, { recursive: true })
+  const format = baseline.length === 64 ? 'sha256' : 'sha1'
+  if (!existsSync(gitDir)) await git({ cwd: root }, ['init', '--quiet', `--object-format=${format}`])
+  await fetch()
+  if ((await findCommit(repository, 'HEAD')) === baseline) return
+  await git({ gitDir, workTree: root }, ['read-tree', '-u', '--reset', baseline])
+  await git(repository, ['update-ref', '--no-deref', 'HEAD', baseline])
+}
+
+/** For a project that may not be registered yet. `survey` is that of the clone. */
+export function cloneForInit(home: Home, name: string, survey: Survey, baseline: string): Promise<void> {
+  const fetch = (): Promise<void> => fetchRefs(channelOf(home, survey), pawlRef(name, 'init', '*'))
+  return inTurn(survey.repository.gitDir, () => updateClone(survey, baseline, fetch))
+}
+
+/** Fetches, if the ledger may name a commit that this host has not got. `project` has this host's paths. */
+export async function catchUp({ db, home, host }: Here, project: Project): Promise<void> {
+  const { id, name, survey } = project
+  if (!survey.remote) return
+  const { rows } = await sql`
+    SELECT evaluator_id, (SELECT max(id) FROM candidates WHERE project_id = ${id}) AS candidate,
+      (SELECT max(id) FROM submissions WHERE project_id = ${id}) AS submission,
+      (SELECT min(id) FROM heads WHERE project_id = ${id} AND NOT dropped) AS line
+    FROM projects WHERE id = ${id}`.execute(db)
+  const { gitDir } = survey.repository
+  const [key, mark] = [`${gitDir}/${name}`, JSON.stringify([survey.remote, rows])]
+  const isCurrent = (): boolean => fetched.get(key) === mark && existsSync(gitDir)
+  if (isCurrent()) return
+  const [baseline] = (await headLine(db, id)).map(commitOf)
+  await inTurn(gitDir, async () => {
+    if (isCurrent()) return
+    // The head's ref is set from its row, and never from the remote.
+    const except = [headRef(name), pawlRef(name, 'trials', '*')]
+    const fetch = (): Promise<void> => fetchRefs(channelOf(home, survey), pawlRef(name, '*'), except)
+    await (project.host === host || !baseline ? fetch() : updateClone(survey, baseline.sha, fetch))
+    fetched.set(key, mark)
+  })
+}
+
+/** The project with this host's paths, and with every commit that the ledger names. */
+export async function projectWithCommits(ctx: Here, projectId: number): Promise<Project> {
+  const project = await projectHere(ctx, projectId)
+  await catchUp(ctx, project)
+  return project
+}

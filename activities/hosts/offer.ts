@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { BUILT_IN_HARNESSES } from '../../core/config/fields.ts'
+import { variablesOf } from '../../core/config/mcp.ts'
+import { rolesOf } from '../../core/config/roles.ts'
+import { type Config, WORKSPACE } from '../../core/config/schema.ts'
+import type { Offer } from '../../core/placement.ts'
+import type { Survey } from '../../core/survey.ts'
+import { findExecutable } from '../agents/harnesses/executable.ts'
+import { projectHarness } from '../agents/project-harness.ts'
+import { createWorkspace } from '../agents/workplace.ts'
+import { callerEnvironment } from '../caller-environment.ts'
+import type { Home } from '../home.ts'
+import { checkoutProblems } from '../register/repository.ts'
+import { sandboxFor } from '../sandbox/bubblewrap.ts'
+
+/** A project, with the paths that it has on this host. */
+interface Subject {
+  readonly config: Config
+  readonly survey: Survey
+}
+
+function missing(home: Home, { repository }: Survey, paths: readonly string[], variables: readonly string[]): string[] {
+  const env = callerEnvironment(home, repository)
+  return [
+    ...paths.map((path) => join(repository.root, path)).filter((path) => !existsSync(path)),
+    ...variables.filter((name) => env[name] === undefined).map((name) => `the variable ${name}`),
+  ]
+}
+
+/** What keeps a visiting host from all of a project's work. Call it once the clone is there. */
+export async function lacksToVisit(home: Home, { config, survey }: Subject): Promise<string[]> {
+  const { repository, agentLinks } = survey
+  if (repository.usesLfs) return ['the files in Git LFS, which do not travel between hosts']
+  if (agentLinks.includes(WORKSPACE)) createWorkspace(repository.root)
+  const walls = await sandboxFor(config, callerEnvironment(home, repository)).catch(() => undefined)
+  const submodules = existsSync(join(repository.root, '.gitmodules')) ? await checkoutProblems(repository, 'HEAD') : []
+  return [
+    ...(walls ? [] : ['a working sandbox']),
+    ...(submodules.length ? [`the submodules of ${repository.root}`] : []),
+  ]
+}
+
+export function lacksToEvaluate(home: Home, { config, survey }: Subject): string[] {
+  const paths = [...survey.evaluationLinks, ...config.copy, ...(config.holdout?.link ?? [])]
+  return missing(home, survey, paths, config.evaluate_env)
+}
+
+export async function offerFor(home: Home, subject: Subject): Promise<Offer> {
+  const { config, survey } = subject
+  const env = callerEnvironment(home, survey.repository)
+  const variables = Object.values(config.mcp).flatMap(variablesOf)
+  const forAgents = missing(home, survey, [...survey.agentLinks, ...config.copy], variables)
+  const forEvaluations = lacksToEvaluate(home, subject)
+  const wanted = new Set([...config.harnesses, ...rolesOf(config).flatMap(({ harnesses }) => harnesses)])
+  const installed: string[] = []
+  for (const name of new Set([...wanted, ...BUILT_IN_HARNESSES, ...Object.keys(config.harness)]))
+    if (await findExecutable(projectHarness(name, config, survey.repository.root).executable, env)) installed.push(name)
+  const absent = [...wanted].filter((name) => !installed.includes(name)).map((name) => `the harness ${name}`)
+  return {
+    harnesses: forAgents.length === 0 ? installed : [],
+    evaluates: forEvaluations.length === 0,
+    lacks: [...new Set([...forAgents, ...forEvaluations, ...absent])],
+  }
+}

@@ -1,0 +1,82 @@
+import { type RawBuilder, sql } from 'kysely'
+import type { HostState } from '../core/placement.ts'
+import type { Db } from './database.ts'
+
+export interface HostSettings {
+  readonly labels: readonly string[]
+  readonly lostAfter: number
+}
+
+export interface KnownHost extends HostState {
+  readonly home: string
+  readonly seen_at: Date
+}
+
+/** All times are Postgres's, so the hosts' clocks need not agree. */
+const SILENCE: RawBuilder<number> = sql`extract(epoch FROM clock_timestamp() - hosts.seen_at)`
+const IS_SILENT: RawBuilder<boolean> = sql`${SILENCE} > least(15, hosts.lost_after)`
+
+/** The `application_name` of a daemon's connections. */
+export function sessionName(host: string): string {
+  return `pawl@${host}`
+}
+
+/** By name, each with its offer to the project. */
+export async function listHosts(db: Db, projectId: number | null): Promise<KnownHost[]> {
+  const { rows } = await sql<KnownHost>`
+    SELECT name, home, labels, seen_at,
+      CASE WHEN lost THEN 'lost' WHEN ${IS_SILENT} THEN 'silent' ELSE 'live' END AS state,
+      (SELECT count(*) FROM workers WHERE host = name AND ended_at IS NULL) AS agents,
+      (SELECT to_jsonb(offers) - 'host' - 'project_id' FROM offers WHERE host = name AND project_id = ${projectId}) AS offer
+    FROM hosts ORDER BY name`.execute(db)
+  return rows
+}
+
+/** `unbroken` is whether the host's last try succeeded too. Gives how often the host has been lost. */
+export async function recordBeat(
+  db: Db,
+  host: HostSettings & { name: string; home: string },
+  unbroken: boolean,
+): Promise<number> {
+  const { name, home, labels, lostAfter: lost_after } = host
+  const steady_since = sql<Date>`CASE WHEN ${unbroken} AND ${SILENCE} < least(10, hosts.lost_after / 2)
+    THEN hosts.steady_since ELSE now() END`
+  const changes = { home, labels, lost_after, steady_since, seen_at: sql<Date>`now()`, lost: false }
+  const { losses } = await db
+    .insertInto('hosts')
+    .values({ name, home, labels, lost_after })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet(changes))
+    .returning('losses')
+    .executeTakeFirstOrThrow()
+  return losses
+}
+
+/** Silence counts only while the witness itself reached the services, so their outage loses no host. */
+export async function markLostHosts(db: Db, witness: string): Promise<void> {
+  await sql`
+    UPDATE hosts SET lost = true, losses = losses + 1
+    WHERE NOT lost AND ${SILENCE} > lost_after
+      AND lost_after < (SELECT extract(epoch FROM seen_at - steady_since) FROM hosts WHERE name = ${witness})`.execute(
+    db,
+  )
+}
+
+/** A host that is cut off in mid-transaction would hold its project's lock until TCP gave up. */
+export async function endTransactionsOfSilentHosts(db: Db): Promise<void> {
+  await sql`
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN hosts ON application_name = ${sessionName('')} || name
+    WHERE datname = current_database() AND usename = current_user AND xact_start IS NOT NULL AND ${IS_SILENT}`.execute(
+    db,
+  )
+}
+
+export async function lossesOf(db: Db, host: string): Promise<number> {
+  return (await db.selectFrom('hosts').select('losses').where('name', '=', host).executeTakeFirst())?.losses ?? 0
+}
+
+export async function hasLabel(db: Db, host: string, label: string): Promise<boolean> {
+  const row = await db.selectFrom('hosts').select('labels').where('name', '=', host).executeTakeFirst()
+  return row?.labels.includes(label) ?? false
+}
+
+export const HAS_REMOTE: RawBuilder<boolean> = sql`projects.survey ? 'remote'`
