@@ -14,9 +14,13 @@ export function repairHeadRef(ctx: Here, projectId: number): Promise<void> {
   })
 }
 
-/** For a project whose head another host may have moved. */
+/** For a project whose head another host may have moved. If it moves again during the fetch, the next call follows it. */
 export async function followHead(ctx: Here, projectId: number): Promise<void> {
-  if ((await projectWithCommits(ctx, projectId)).survey.remote) await repairHeadRef(ctx, projectId)
+  const fetched = await projectWithCommits(ctx, projectId)
+  if (!fetched.survey.remote) return
+  await withProjectLocked(ctx.db, projectId, async (tx, { head_id }) => {
+    if (head_id === fetched.head_id) await repairHeadRef({ ...ctx, db: tx }, projectId)
+  })
 }
 
 /** Call it outside the project's lock, which must not wait for the network. */

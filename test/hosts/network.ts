@@ -74,7 +74,8 @@ export async function createNetwork(installation) {
     /** A new, empty repository on the git server. */
     async remote(name) {
       await run(['git', 'init', '--quiet', '--bare', join(folder, name)])
-      const refs = async () => (await run(['git', '-C', join(folder, name), 'for-each-ref', '--format=%(refname)'])).stdout
+      const refs = async () =>
+        (await run(['git', '-C', join(folder, name), 'for-each-ref', '--format=%(refname)'])).stdout
       return { url: `git://${HUB}/${name}`, refs: async () => (await refs()).split('\n') }
     },
 
@@ -102,7 +103,8 @@ export async function createNetwork(installation) {
         ...[...inside(pid, '-n', '-m'), 'env', '-C', cwd],
         ...[process.execPath, shipped('bin/pawl.js'), ...args.map(String)],
       ]
-      const attempt = (args, { cwd } = {}) => run(command(args, cwd), { env, reject: false, all: true, stdin: 'ignore' })
+      const attempt = (args, { cwd } = {}) =>
+        run(command(args, cwd), { env, reject: false, all: true, stdin: 'ignore' })
       const host = {
         home,
         env,
@@ -113,7 +115,8 @@ export async function createNetwork(installation) {
           if (exitCode !== 0) throw new Error(`pawl ${args.join(' ')} exited with ${exitCode}:\n${all}`)
           return stdout
         },
-        startWorker: (...flags) => keep(command(['worker', ...flags]), { env, stdout: { file: join(own, 'worker.log') } }),
+        startWorker: (...flags) =>
+          keep(command(['worker', ...flags]), { env, stdout: { file: join(own, 'worker.log') } }),
         /** Its packets vanish, and no connection is closed. */
         cutOff: () => run([...inHub, 'ip', 'link', 'set', link, 'down']),
         reconnect: () => run([...inHub, 'ip', 'link', 'set', link, 'up']),

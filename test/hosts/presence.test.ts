@@ -7,7 +7,8 @@ import { useLedger } from '../db/ledger.ts'
 
 const { pawl } = useLedger()
 const beat = (name, unbroken = true) => recordBeat(pawl.db(), { name, home: '/', labels: [], lostAfter: 300 }, unbroken)
-const silence = (name, seconds) => pawl.sql('UPDATE hosts SET seen_at = now() - make_interval(secs => $2) WHERE name = $1', name, seconds)
+const silence = (name, seconds) =>
+  pawl.sql('UPDATE hosts SET seen_at = now() - make_interval(secs => $2) WHERE name = $1', name, seconds)
 
 async function stateOfFarHost(unbroken = true) {
   await beat('witness', unbroken)
@@ -52,7 +53,10 @@ test('the transaction of a silent host is ended, and that of a live one is not',
 })
 
 test("a host's settings are checked", () => {
-  expect(hostSettings({ label: ['GPU, quiet', 'gpu'], 'lost-after': '60' })).toEqual({ labels: ['gpu', 'quiet'], lostAfter: 60 })
+  expect(hostSettings({ label: ['GPU, quiet', 'gpu'], 'lost-after': '60' })).toEqual({
+    labels: ['gpu', 'quiet'],
+    lostAfter: 60,
+  })
   expect(() => hostSettings({ label: ['a/b'] })).toThrow('cannot be a label')
   expect(() => hostSettings({ label: [], 'lost-after': 'soon' })).toThrow('a number of seconds')
 })

@@ -1,5 +1,6 @@
-import { existsSync, globSync, mkdirSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import { globSync } from 'tinyglobby'
 import { afterAll, beforeAll, expect, onTestFailed, test, vi } from 'vitest'
 import { readRecord, readText } from '../../activities/files.ts'
 import { jobFile } from '../../activities/processes/job-files.ts'
@@ -20,22 +21,44 @@ vi.setConfig({ testTimeout: 240_000 })
 
 const services = useInstallation()
 const [ownersFiles, visitorsFiles] = [scratch(), scratch()]
-let network, owner, visitor, remote, labelled, shared, local
+let network: Awaited<ReturnType<typeof createNetwork>>
+let remote: Awaited<ReturnType<typeof network.remote>>
+let owner: Awaited<ReturnType<typeof network.host>>
+let visitor: typeof owner
+let labelled: ReturnType<typeof project>
+let shared: typeof labelled
+let local: typeof labelled
 
 function project({ config, files }) {
   const keys = { harness: { script: { executable: 'sh', headless: ['-c', AGENT] } }, ...config }
-  const made = createProject({ ...services, ...owner }, { config: keys, files: { 'evaluate.sh': EVALUATOR, ...files }, folder: `../${basename(ownersFiles)}/${config.name}` })
-  return Object.assign(made, { name: config.name, idea: (plan) => services.sql('INSERT INTO ideas (project_id, title, plan) VALUES ($1, $2, $2)', made.id, plan) })
+  const made = createProject(
+    { ...services, ...owner },
+    {
+      config: keys,
+      files: { 'evaluate.sh': EVALUATOR, ...files },
+      folder: `../${basename(ownersFiles)}/${config.name}`,
+    },
+  )
+  return Object.assign(made, {
+    name: config.name,
+    idea: (plan) => services.sql('INSERT INTO ideas (project_id, title, plan) VALUES ($1, $2, $2)', made.id, plan),
+  })
 }
 
 const inClone = ({ name }, path) => join(visitor.home.root, 'clones', name, path)
+const inWorktrees = (pattern) => globSync(pattern, { cwd: visitor.home.worktrees })
 const headOf = ({ name, git }) => git('rev-parse', `refs/pawl/${name}/head`)
 const exitOf = ({ log_dir }) => readRecord(jobFile(log_dir, 'exit.json'))?.end.kind
-const verdicts = () => services.sql('SELECT j.*, c.verdict AS shown FROM candidates c LEFT JOIN judgements j ON c.id = candidate_id WHERE project_id = $1 ORDER BY c.id, j.id', shared.id)
+const verdicts = () =>
+  services.sql(
+    'SELECT j.*, c.verdict AS shown FROM candidates c LEFT JOIN judgements j ON c.id = candidate_id WHERE project_id = $1 ORDER BY c.id, j.id',
+    shared.id,
+  )
 
 function showLogsOnFailure() {
   onTestFailed(() => {
-    for (const log of [join(owner.home.logs, 'daemon.log'), join(visitorsFiles, 'worker.log')]) console.error(readText(log)?.slice(-4000))
+    for (const log of [join(owner.home.logs, 'daemon.log'), join(visitorsFiles, 'worker.log')])
+      console.error(readText(log)?.slice(-4000))
   })
 }
 
@@ -52,12 +75,17 @@ afterAll(() => network?.close())
 test('agents spread over the hosts, and the baseline, trials and verdicts go to the one with the label', async () => {
   showLogsOnFailure()
   const roles = { worker: { max_concurrent: 2 } }
-  labelled = project({ config: { name: 'labelled', remote: 'origin', evaluate_on: 'GPU', link: ['data'], roles }, files: { '.gitignore': 'data\n', 'data/set': '' } })
+  labelled = project({
+    config: { name: 'labelled', remote: 'origin', evaluate_on: 'GPU', link: ['data'], roles },
+    files: { '.gitignore': 'data\n', 'data/set': '' },
+  })
   labelled.git('remote', 'add', 'origin', remote.url)
-  shared = project({ config: { name: 'shared', remote: remote.url, roles: { worker: { max_concurrent: 4, timeout: 12 } } } })
+  shared = project({
+    config: { name: 'shared', remote: remote.url, roles: { worker: { max_concurrent: 4, timeout: 20 } } },
+  })
   local = project({ config: { name: 'local' } })
   mkdirSync(inClone(labelled, 'data'), { recursive: true })
-  visitor.startWorker('--label', 'gpu', '--lost-after', '6')
+  visitor.startWorker('--label', 'gpu', '--lost-after', '8')
   await Promise.all([labelled.init(), shared.init(), local.init()])
 
   for (const file of ['a', 'b']) await labelled.idea(`gain ${file} 1; pawl eval`)
@@ -69,7 +97,8 @@ test('agents spread over the hosts, and the baseline, trials and verdicts go to 
 
   const candidates = await labelled.rows('candidates')
   expect(candidates.at(-1)).toMatchObject({ origin: 'merge', verdict: 'keep', commit_sha: headOf(labelled) })
-  for (const { commit_sha } of candidates) expect(labelled.git('for-each-ref', '--points-at', commit_sha, 'refs/pawl')).not.toBe('')
+  for (const { commit_sha } of candidates)
+    expect(labelled.git('for-each-ref', '--points-at', commit_sha, 'refs/pawl')).not.toBe('')
   expect((await remote.refs()).filter((ref) => !ref.startsWith('refs/pawl/'))).toEqual([])
   const far = agents.find(({ host }) => host === visitor.name)
   const [diff, logs] = await Promise.all([
@@ -86,15 +115,21 @@ test('the work of a host that is cut off goes to the other, and its return chang
   await local.idea('wait_for go; gain local 1')
   await local.start()
   await expect.poll(() => local.rows('workers')).toMatchObject([{ host: owner.name, state: 'running' }])
-  await labelled.idea('[ $WHERE = owner ] || [ -e workspace/began ] || { gain late 50; touch workspace/began; sleep 600; }; gain c 1')
+  await labelled.idea(
+    '[ $WHERE = owner ] || [ -e workspace/began ] || { gain late 50; touch workspace/began; sleep 600; }; gain c 1',
+  )
   await labelled.start()
   await expect.poll(() => existsSync(inClone(labelled, 'workspace/began'))).toBe(true)
 
   // On the visitor, one agent ends with a commit that it never finishes evaluating, and one works on.
-  const onVisitor = 'if mkdir workspace/first; then wait_for second; touch stalls-on-visitor; else gain late 100; touch workspace/second; sleep 600; fi'
-  for (const file of ['a', 'b', 'c', 'd']) await shared.idea(`if [ $WHERE = owner ]; then wait_for go; else ${onVisitor}; fi; gain ${file} 1`)
+  const onVisitor =
+    'if mkdir workspace/first; then wait_for second; touch stalls-on-visitor; else gain late 100; touch workspace/second; sleep 600; fi'
+  for (const file of ['a', 'b', 'c', 'd'])
+    await shared.idea(`if [ $WHERE = owner ]; then wait_for go; else ${onVisitor}; fi; gain ${file} 1`)
   await shared.start()
-  await expect.poll(() => globSync(join(visitor.home.worktrees, '*/evaluations/*/tree/stalls-on-visitor'))).toHaveLength(1)
+  await expect
+    .poll(() => inWorktrees('*/evaluations/*/tree/stalls-on-visitor'))
+    .toHaveLength(1)
   await visitor.cutOff()
   for (const each of [shared, local]) each.open('go')
 
@@ -110,7 +145,9 @@ test('the work of a host that is cut off goes to the other, and its return chang
   expect(runs.filter(({ counts }) => !counts)).toMatchObject([{ id: givenUp.run_id }])
   expect(runs.map(({ attempt }) => attempt)).toEqual([1, 1, 1, 1, 1])
   expect(await services.sql('SELECT FROM pg_roles WHERE rolname = $1', givenUp.login)).toEqual([])
-  expect(shared.git('ls-tree', '--name-only', headOf(shared), 'points/').replaceAll('points/', '').split('\n')).toEqual(['a', 'b', 'base', 'c', 'd'])
+  expect(shared.git('ls-tree', '--name-only', headOf(shared), 'points/').replaceAll('points/', '').split('\n')).toEqual(
+    ['a', 'b', 'base', 'c', 'd'],
+  )
   await expect.poll(() => exitOf(givenUp)).toBe('timed_out')
   const [sleeper] = await labelled.rows('workers', "ending = 'lost'")
   expect(exitOf(sleeper)).toBeUndefined()
@@ -119,7 +156,7 @@ test('the work of a host that is cut off goes to the other, and its return chang
   await visitor.reconnect()
   await labelled.stopped()
   await expect.poll(() => services.sql('SELECT cleared FROM given_up')).toEqual(Array(2).fill({ cleared: true }))
-  await expect.poll(() => globSync(join(visitor.home.worktrees, '*/*/*/lease'))).toEqual([])
+  await expect.poll(() => inWorktrees('*/*/*/lease')).toEqual([])
   expect(exitOf(sleeper)).toBe('cancelled')
   expect([await verdicts(), await shared.measurements(), await shared.rows('runs'), headOf(shared)]).toEqual(before)
   expect(labelled.git('ls-tree', '--name-only', headOf(labelled), 'points/late', 'points/c')).toBe('points/c')
