@@ -91,7 +91,7 @@ export async function runCampaign(
   await checkLogins(session, project)
   const { target: _, ...bounds } = project.config.stop
   if (Object.keys(bounds).length === 0)
-    warn('Nothing bounds this campaign. Set max_runs, max_hours or max_tokens under [stop].')
+    warn('Nothing bounds this campaign. Set max_runs, max_hours, max_tokens or max_usd under [stop].')
   const cursor = await cursorNow(db)
   await startCampaign(session, project.id)
   const ui = await webUi(session)

@@ -35,6 +35,8 @@ function readAgents(db: Db, projectId: number) {
       'title',
       'reason',
       'workers.started_at',
+      'usage',
+      'usd',
     ])
     .where('workers.project_id', '=', projectId)
     .where('ended_at', 'is', null)
@@ -62,7 +64,7 @@ export async function readStanding(db: Db, project: Project, ui?: WebUi) {
     metrics: scores.get(each.id) ?? null,
     holdout: hidden.get(each.id) ?? null,
   })
-  const { runs, openRuns, tokens, usd, activeSeconds } = await readProgress(db, project)
+  const { runs, openRuns, tokens, usd, unpriced, activeSeconds } = await readProgress(db, project)
   const inbox = db
     .selectFrom('comments')
     .where('project_id', '=', id)
@@ -81,7 +83,7 @@ export async function readStanding(db: Db, project: Project, ui?: WebUi) {
     keeps: line.length - 1,
     unconfirmed_keeps: line.filter(({ cause }) => cause === 'unconfirmed').length,
     audit: await currentAudit(db, project),
-    spent: { runs, open_runs: openRuns, tokens, usd, hours: activeSeconds / 3600 },
+    spent: { runs, open_runs: openRuns, tokens, usd, unpriced, hours: activeSeconds / 3600 },
     stop: config.stop,
     ideas: await countIdeas(db, id),
     agents: agents.map((agent) => ({ ...agent, ui: ui?.workflow(name, agentWorkflowName(agent)) ?? null })),

@@ -26,6 +26,8 @@ export interface RunFacts {
   /** Why nothing could be read from its worktree. */
   readonly wreckage: string | null
   readonly committed: boolean
+  /** It went on with an interrupted run that had made commits, and may have found nothing to add. */
+  readonly inheritsCommits: boolean
   readonly leftChanges: boolean
   readonly leftFinding: boolean
 }
@@ -61,7 +63,8 @@ export function runResult(facts: RunFacts): RunResult {
     const how = error ?? 'The harness exited at once with status 0, having done nothing.'
     return { ending: 'stillborn', outcome: 'failed', counts: false, error: how }
   }
-  if (ending === 'finished' && didSomething) return { ending, outcome: 'succeeded', counts: true, error: null }
+  if (ending === 'finished' && (didSomething || facts.inheritsCommits))
+    return { ending, outcome: 'succeeded', counts: true, error: null }
   return { ending, outcome: 'failed', counts: true, error: error ?? 'The agent ended without a commit or a finding.' }
 }
 

@@ -26,9 +26,15 @@ async function one<T>(db: Db, query: ReturnType<typeof sql<T>>): Promise<T> {
 /** Faults from before the last `pawl run` are forgotten: the person may have mended them. */
 async function readSeats(db: Db, project: Project, roles: readonly Role[], open: readonly Worker[]): Promise<Seats> {
   const { rows: ended } = await sql<EndedAgent>`
-    SELECT kind AS role, harness, ending, error, ${milliseconds(sql`ended_at`)} AS "endedAt" FROM workers
-    WHERE project_id = ${project.id} AND ended_at > ${project.resumed_at} AND claimed_at IS NOT NULL
-    ORDER BY ended_at DESC LIMIT ${RECENT_AGENTS}`.execute(db)
+    (SELECT kind AS role, harness, ending, error, ${milliseconds(sql`ended_at`)} AS "endedAt",
+       ${milliseconds(sql`retry_at`)} AS "retryAt"
+     FROM workers WHERE project_id = ${project.id} AND ended_at > ${project.resumed_at} AND claimed_at IS NOT NULL
+     ORDER BY ended_at DESC LIMIT ${RECENT_AGENTS})
+    UNION ALL
+    -- An agent that the model answers shows that the faults before its start are over, long before it ends.
+    SELECT kind, harness, 'finished', NULL, ${milliseconds(sql`claimed_at`)}, NULL FROM workers
+    WHERE project_id = ${project.id} AND ended_at IS NULL AND (usage ->> 'total')::bigint > 0
+    ORDER BY "endedAt" DESC`.execute(db)
   const { rows: last } = await sql<{ role: string; harness: string }>`
     SELECT role, harness FROM unnest(${roles.map(({ name }) => name)}::text[]) AS role, LATERAL (
       SELECT harness FROM workers WHERE project_id = ${project.id} AND kind = role AND claimed_at IS NOT NULL

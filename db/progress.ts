@@ -1,17 +1,33 @@
 import { sql } from 'kysely'
 import type { Progress } from '../core/campaign/stop.ts'
+import { type Charge, spendOf } from '../core/charges.ts'
 import type { Db } from './database.ts'
 import { scoreOf } from './measurements.ts'
 import { ACTIVE_SECONDS } from './projects.ts'
 import type { Project } from './tables.ts'
 
+/** What had no price when it was recorded. It may have one by now. */
+async function readUnpriced(db: Db, projectId: number): Promise<Charge[]> {
+  const { rows } = await sql<Charge>`
+    SELECT charge.model, NULL AS usd, sum(input) AS input, sum(output) AS output,
+      sum(cache_read) AS cache_read, sum(cache_write) AS cache_write
+    FROM workers, jsonb_to_recordset(unpriced)
+      AS charge (model text, input float8, output float8, cache_read float8, cache_write float8)
+    WHERE project_id = ${projectId} AND unpriced IS NOT NULL GROUP BY 1 ORDER BY 1`.execute(db)
+  return rows
+}
+
+type Totals = Omit<Progress, 'head' | 'unpriced'>
+
 export async function readProgress(db: Db, project: Project): Promise<Progress> {
   const { id } = project
-  const { rows } = await sql<Omit<Progress, 'head'>>`
+  const { rows } = await sql<Totals>`
     WITH last_keep AS (
       SELECT greatest(
         (SELECT max(created_at) FROM heads WHERE project_id = ${id}),
-        (SELECT max(finished_at) FROM runs JOIN submissions ON run_id = runs.id WHERE submissions.project_id = ${id} AND kept)
+        -- A keep also belongs to the runs that go on with its attempt after an interruption.
+        (SELECT max(same.finished_at) FROM submissions JOIN runs ON runs.id = run_id JOIN runs same USING (idea_id, attempt)
+         WHERE submissions.project_id = ${id} AND kept)
       ) AS at
     ), of_runs AS (
       SELECT count(*) FILTER (WHERE counts) AS runs,
@@ -29,5 +45,8 @@ export async function readProgress(db: Db, project: Project): Promise<Progress> 
         + (SELECT coalesce(sum(usd), 0) FROM measurements JOIN evaluators ON evaluators.id = evaluator_id
            WHERE project_id = ${id} AND usd > 0) AS usd
     FROM of_runs, of_agents`.execute(db)
-  return { ...(rows[0] as Omit<Progress, 'head'>), head: await scoreOf(db, project.evaluator_id, project.head_id) }
+  const totals = rows[0] as Totals
+  const { usd, unpriced } = spendOf(totals.tokens > 0 ? await readUnpriced(db, id) : [], project.config.prices)
+  const head = await scoreOf(db, project.evaluator_id, project.head_id)
+  return { ...totals, usd: totals.usd + (usd ?? 0), unpriced, head }
 }

@@ -20,6 +20,7 @@ import { type Assignment, harnessFolder } from './assignment.ts'
 import { writeBrief } from './briefs/brief.ts'
 import type { McpServer } from './harnesses/harness.ts'
 import { projectHarness } from './project-harness.ts'
+import { resumeSession } from './resume.ts'
 import { prepareWorkplace } from './workplace.ts'
 
 /** A trial may wait in the queue for far longer than it runs. */
@@ -64,19 +65,23 @@ function mcpServers({ project, role }: Assignment): Record<string, McpServer> {
 /** Gives the agent its worktree, login and brief, and starts it under a supervisor. */
 export async function launchAgent(ctx: Context, assignment: Assignment, folder: string): Promise<void> {
   const { project, worker, role } = assignment
-  const [briefPath, harnessHome, sessionId] = [join(folder, 'brief.md'), harnessFolder(folder), randomUUID()]
+  const [briefPath, harnessHome] = [join(folder, 'brief.md'), harnessFolder(folder)]
   await removeFolder(harnessHome)
   for (const each of [harnessHome, controlFolder(folder)]) mkdirSync(each, { recursive: true })
   const cwd = await prepareWorkplace(ctx, assignment, folder)
-  writeFileSync(briefPath, await writeBrief(ctx.db, assignment))
-  const env = await environmentOf(ctx, assignment, briefPath)
   const harness = worker.harness ?? ''
-  const launch = await projectHarness(harness, project.config, project.path).prepare({
+  const program = projectHarness(harness, project.config, project.path)
+  const resumed = await resumeSession(ctx, worker, program, { harnessHome, cwd })
+  const sessionId = resumed?.sessionId ?? randomUUID()
+  writeFileSync(briefPath, (resumed?.preface ?? '') + (await writeBrief(ctx.db, assignment)))
+  const env = await environmentOf(ctx, assignment, briefPath)
+  const launch = await program.prepare({
     cwd,
     briefPath,
     logDir: folder,
     harnessHome,
     sessionId,
+    resume: resumed?.file,
     model: worker.model,
     env,
     mcp: mcpServers(assignment),

@@ -1,50 +1,76 @@
 import type { Updateable } from 'kysely'
 import { type Ending, endedAtOnce } from '../../core/ending.ts'
 import { messageOf } from '../../core/errors.ts'
-import { json } from '../../db/database.ts'
+import { recordSpend } from '../../db/charges.ts'
 import { dropLogin } from '../../db/logins.ts'
 import type { Tables, Worker } from '../../db/tables.ts'
 import { closeWorker, getWorker, markRunning } from '../../db/workers.ts'
 import type { Context } from '../context.ts'
 import { projectHere } from '../hosts/project-here.ts'
-import { awaitJob, cancelJob, describeFailure, hasStarted, isCancelled } from '../processes/job.ts'
+import { cancelJob, describeFailure, hasStarted, isCancelled } from '../processes/job.ts'
 import type { JobExit } from '../processes/job-files.ts'
 import { UnfitCommit } from '../worktrees/checkout.ts'
 import { agentFolder, assignmentHere, harnessFolder, releaseWorktree, setupFolder } from './assignment.ts'
-import type { HarnessEnd } from './harnesses/harness.ts'
+import type { AgentReader, HarnessEnd, HarnessReport, ProviderEnd } from './harnesses/harness.ts'
 import { launchAgent } from './launch.ts'
+import { awaitMetered, type Interruption, interruptionOf } from './meter.ts'
 import { harnessThatRan } from './project-harness.ts'
 
 type Ended = Updateable<Tables['workers']> & { ending: Ending; error: string | null }
 
 const CANCELLED: Ended = { ending: 'cancelled', error: 'It was stopped before it started.' }
 
-function endingOf(exit: JobExit, told: HarnessEnd): Ended {
+const FAULTS = { login: 'A dead login', limit: 'A rate or usage limit', outage: 'An outage' }
+
+function providersFault({ fault, reason, retryAt }: ProviderEnd): Ended {
+  return { ending: 'provider', error: `${FAULTS[fault]}: ${reason}`, retry_at: retryAt ? new Date(retryAt) : null }
+}
+
+function endingOf(exit: JobExit, told: HarnessEnd, interruption: Interruption | undefined): Ended {
   const { kind } = exit.end
   const error = describeFailure('The agent', exit, Math.round(exit.seconds))
-  if (kind === 'cancelled') return { ending: kind, error: 'The agent was stopped on request.' }
+  if (kind === 'cancelled' && interruption?.kind === 'provider') return providersFault(interruption)
+  if (kind === 'cancelled') return { ending: kind, error: interruption?.reason ?? 'The agent was stopped on request.' }
   if (kind === 'lost') return { ending: kind, error }
   if (kind === 'unstartable') return { ending: 'stillborn', error }
   // A harness that sat out a rate limit until its deadline is not the agent's fault either.
-  if (told.kind === 'provider') return { ending: 'provider', error: told.reason }
+  if (told.kind === 'provider') return providersFault(told)
   if (kind === 'timed_out')
     return { ending: 'timed_out', error: `The agent ran past its timeout of ${Math.round(exit.seconds)} s.` }
   if (kind === 'signalled') return { ending: 'failed', error }
   return told.kind === 'finished' ? { ending: 'finished', error: null } : { ending: 'failed', error: told.reason }
 }
 
+async function readerOf(ctx: Context, worker: Worker, folder: string): Promise<AgentReader> {
+  const { config, path } = await projectHere(ctx, worker.project_id)
+  return harnessThatRan(worker.harness ?? '', config, path).read({ logDir: folder, harnessHome: harnessFolder(folder) })
+}
+
+async function lastReport(
+  ctx: Context,
+  worker: Worker,
+  reader: AgentReader,
+  exitCode: number | null,
+): Promise<HarnessReport> {
+  const report = await reader.report(exitCode)
+  if (report.charges) await recordSpend(ctx.db, worker, report.charges)
+  return report
+}
+
+/** Records what an agent of this host has spent. Its row may have been closed meanwhile, as when the host was given up. */
+export async function settleSpend(ctx: Context, worker: Worker): Promise<void> {
+  const folder = agentFolder(ctx.home, worker)
+  if (hasStarted(folder)) await lastReport(ctx, worker, await readerOf(ctx, worker, folder), null)
+}
+
 async function awaitAgent(ctx: Context, worker: Worker, folder: string): Promise<Ended> {
   await markRunning(ctx.db, worker)
-  const exit = await awaitJob(folder)
-  const { config, path } = await projectHere(ctx, worker.project_id)
-  const exitCode = exit.end.kind === 'exited' ? exit.end.code : null
-  const harness = harnessThatRan(worker.harness ?? '', config, path)
-  const report = await harness.report({ logDir: folder, harnessHome: harnessFolder(folder) }, exitCode)
+  const reader = await readerOf(ctx, worker, folder)
+  const exit = await awaitMetered(ctx.db, worker, folder, reader)
+  const report = await lastReport(ctx, worker, reader, exit.end.kind === 'exited' ? exit.end.code : null)
   return {
-    ...endingOf(exit, report.end),
+    ...endingOf(exit, report.end, interruptionOf(folder)),
     seconds: exit.seconds,
-    usage: report.usage && json(report.usage),
-    usd: report.usd,
     model: report.model ?? undefined,
     session_id: report.sessionId ?? undefined,
   }
@@ -73,7 +99,10 @@ export async function superviseAgent(ctx: Context, workerId: number): Promise<En
   const { db } = ctx
   const worker = await getWorker(db, workerId)
   if (worker.state === 'requested') throw new Error(`Agent ${workerId} has not been given a slot`)
-  if (worker.ending) return worker.ending
+  if (worker.ending) {
+    await settleSpend(ctx, worker)
+    return worker.ending
+  }
   const folder = agentFolder(ctx.home, worker)
   const unborn = hasStarted(folder) ? undefined : await spawnAgent(ctx, worker, folder)
   const ended = unborn ?? (await awaitAgent(ctx, worker, folder))
@@ -89,14 +118,15 @@ export async function killAgent({ db, home }: Context, workerId: number): Promis
 }
 
 /** What is known of an agent whose process has ended. */
-export function factsOf({ id, ending, error, seconds, usage }: Worker): {
+export function factsOf({ id, ending, error, seconds, usage, inherits_commits }: Worker): {
   ending: Ending
   error: string | null
   seconds: number
   tokens: number
+  inheritsCommits: boolean
 } {
   if (!ending) throw new Error(`Agent ${id} has not ended`)
-  return { ending, error, seconds: seconds ?? 0, tokens: usage?.total ?? 0 }
+  return { ending, error, seconds: seconds ?? 0, tokens: usage?.total ?? 0, inheritsCommits: inherits_commits }
 }
 
 export async function closeSweep(ctx: Context, workerId: number): Promise<void> {

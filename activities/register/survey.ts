@@ -3,7 +3,7 @@ import { basename, join } from 'node:path'
 import { BUILT_IN_HARNESSES } from '../../core/config/fields.ts'
 import { requiredVariables } from '../../core/config/mcp.ts'
 import { decodeText, parseConfig } from '../../core/config/parse.ts'
-import { promptFiles, rolesOf } from '../../core/config/roles.ts'
+import { promptFiles } from '../../core/config/roles.ts'
 import { BRIEF_FILE, CONFIG_FILE, type Config, type FileConfig } from '../../core/config/schema.ts'
 import type { Environment } from '../../core/environment.ts'
 import { messageOf, PawlError } from '../../core/errors.ts'
@@ -17,6 +17,7 @@ import { filesIn } from '../git/commits.ts'
 import type { Home } from '../home.ts'
 import { sandboxFor } from '../sandbox/bubblewrap.ts'
 import { sandboxWrites } from '../sandbox/places.ts'
+import { checkBudget } from './budget.ts'
 import { surveyProtection } from './evaluator-files.ts'
 import type { Findings } from './findings.ts'
 import { surveyHoldout } from './holdout.ts'
@@ -77,11 +78,6 @@ function withHarness(config: FileConfig, harness: string): FileConfig {
 function checkMachine(config: Config, env: Environment, { problems }: Findings): void {
   for (const name of new Set(requiredVariables(config).filter((each) => env[each] === undefined)))
     problems.push(`The config needs the variable ${name}, which is not set.\nExport it, then run this command again.`)
-  const usesCodex = rolesOf(config).some(({ harnesses }) => harnesses.includes('codex')) && !config.harness.codex
-  if (config.stop.max_usd !== undefined && usesCodex)
-    problems.push(
-      'stop.max_usd cannot bound codex, which reports no dollars.\nUse max_tokens, or take codex out of `harnesses`.',
-    )
 }
 
 async function checkSandbox(
@@ -115,6 +111,7 @@ export async function surveyProject(
   const harnesses = file.harnesses ?? (await installedHarnesses(environment))
   const config: Config = { ...file, name: file.name ?? projectNameFor(basename(root)), harnesses }
   checkMachine(config, environment, findings)
+  checkBudget(config, environment, findings)
   await checkSandbox(config, root, environment, findings)
   findings.problems.push(...(await checkoutProblems(repository, options.commit)))
 

@@ -1,3 +1,4 @@
+import { describeUnpriced, dollars } from '../../core/charges.ts'
 import type { Metric } from '../../core/config/schema.ts'
 import { headRef } from '../../core/refs.ts'
 import { change, duration, figure, plural, shellQuoted } from '../../core/text.ts'
@@ -32,17 +33,17 @@ function spent({ spent: { runs, tokens, usd, hours }, stop }: Standing): string 
     stop.max_runs === undefined ? plural(runs, 'run') : `${runs} of ${plural(stop.max_runs, 'run')}`,
     `${duration(hours * 3600)}${of(stop.max_hours && duration(stop.max_hours * 3600))}`,
     `${tokens}${of(stop.max_tokens)} tokens`,
-    // Tokens without dollars have a price that Pawl does not know.
-    ...(usd > 0 || stop.max_usd ? [`$${usd.toFixed(2)}${of(stop.max_usd && `$${stop.max_usd}`)}`] : []),
+    ...(usd > 0 || stop.max_usd ? [`${dollars(usd)}${of(stop.max_usd && `$${stop.max_usd}`)}`] : []),
   ].join(', ')
 }
 
 function agents(standing: Standing): string {
-  const rows = standing.agents.map(({ id, kind, harness, state, started_at, run_id, title, reason }) => [
+  const rows = standing.agents.map(({ id, kind, harness, state, started_at, run_id, title, reason, usage, usd }) => [
     `${kind}#${id}`,
     harness,
     started_at ? duration((Date.now() - started_at.getTime()) / 1000) : state,
     run_id === null ? reason : `run ${run_id}: ${title}`,
+    usage && `${usage.total} tokens${usd === null ? '' : `, ${dollars(usd)}`}`,
   ])
   return table(rows, 60)
 }
@@ -62,6 +63,9 @@ export function printStanding(project: Project, standing: Standing): void {
         standing.unconfirmed_keeps > 0 &&
         `${plural(standing.unconfirmed_keeps, 'keep')} rested on one measurement, as max_pairs was 0`,
       Spent: status !== 'ready' && spent(standing),
+      Unpriced:
+        standing.spent.unpriced.length > 0 &&
+        `${describeUnpriced(standing.spent.unpriced)} are not in the dollars. Give their price under [prices].`,
       Ideas: Object.entries(standing.ideas)
         .map(([state, count]) => `${count} ${state}`)
         .join(', '),

@@ -1,5 +1,5 @@
 import type { Ending } from '../ending.ts'
-import { backoff, MINUTE, SECOND } from './backoff.ts'
+import { backoff, HOUR, MINUTE, SECOND } from './backoff.ts'
 
 export interface EndedAgent {
   readonly role: string
@@ -7,6 +7,8 @@ export interface EndedAgent {
   readonly ending: Ending
   readonly error: string | null
   readonly endedAt: number
+  /** When its provider said that it would serve again. */
+  readonly retryAt?: number | null
 }
 
 /** A harness that keeps failing through no fault of its agents. After `until`, one agent at a time tries it. */
@@ -19,6 +21,8 @@ export interface Trouble {
 
 const DEATHS_TO_PAUSE = 3
 const PAUSE = { first: 30 * SECOND, factor: 2, most: 15 * MINUTE }
+/** A limit can be raised before its time, and asking costs nothing. */
+const LONGEST_PAUSE = 6 * HOUR
 
 function streak(newestFirst: readonly EndedAgent[], endings: readonly Ending[]): readonly EndedAgent[] {
   const end = newestFirst.findIndex(({ ending }) => !endings.includes(ending))
@@ -30,7 +34,9 @@ function troubleAfter(kind: Trouble['kind'], faults: readonly EndedAgent[]): Tro
   if (!last) return undefined
   // Agents that fail together are one setback.
   const setbacks = faults.filter((fault, at) => fault.endedAt - (faults[at + 1]?.endedAt ?? 0) >= PAUSE.first).length
-  return { kind, harness: last.harness, error: last.error ?? '', until: last.endedAt + backoff(setbacks, PAUSE) }
+  const told = Math.min(last.endedAt + LONGEST_PAUSE, Math.max(...faults.map(({ retryAt }) => retryAt ?? 0)))
+  const until = Math.max(told, last.endedAt + backoff(setbacks, PAUSE))
+  return { kind, harness: last.harness, error: last.error ?? '', until }
 }
 
 /** A provider's fault troubles the harness for every role. Deaths at start are counted for each role. */

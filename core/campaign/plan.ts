@@ -5,7 +5,7 @@ import { type Trouble, troubleWith } from './harness-health.ts'
 import { take } from './seats.ts'
 import { fillSlots, isFrozen, type RunLaunch } from './slots.ts'
 import type { CampaignState } from './state.ts'
-import { killsAgents, reachedStop, runsLeft, type Stop } from './stop.ts'
+import { killsAgents, missingPrices, reachedStop, runsLeft, type Stop } from './stop.ts'
 import { closingReview, couldAddIdeas, planSweeps, type SweepLaunch } from './sweeps.ts'
 
 export interface Plan {
@@ -41,12 +41,16 @@ function isBusy({ seats, progress, unsettledSubmissions }: CampaignState): boole
   return seats.taken.length + progress.openRuns + unsettledSubmissions > 0
 }
 
+function holdsOf({ holds, config, progress }: CampaignState): string[] {
+  return [...holds, ...missingPrices(config, progress)]
+}
+
 function wrapUp(state: CampaignState, roles: readonly Role[], stop: Stop): Plan {
   if (state.seats.taken.length > 0)
     return { ...NOTHING, stop, waitingFor: `${plural(state.seats.taken.length, 'agent')} to end before it stops` }
   if (isBusy(state)) return { ...NOTHING, stop, waitingFor: 'the last verdicts and the audit before it stops' }
   if (!state.audited) return { ...NOTHING, stop, audit: true, waitingFor: 'the audit' }
-  const reviews = !state.reviewed && state.holds.length === 0 && !killsAgents(stop.cause) && state.progress.runs > 0
+  const reviews = !state.reviewed && holdsOf(state).length === 0 && !killsAgents(stop.cause) && state.progress.runs > 0
   const review = reviews ? closingReview(roles, state.seats, stop.reason) : undefined
   if (review) return { ...NOTHING, stop, sweeps: [review], waitingFor: 'the closing report' }
   return { ...NOTHING, stop, finished: true }
@@ -60,9 +64,13 @@ function troublesOf({ seats }: CampaignState, roles: readonly Role[]): Trouble[]
 /** What holds the next run back, the most telling reason first. */
 function holdUp(state: CampaignState, plan: Plan, unstarted: number, backlog: boolean): string {
   const { now, taken } = state.seats
-  const pause = plan.troubles.find(({ until }) => until > now)
-  if (pause)
-    return `${pause.harness}, which is paused until ${new Date(pause.until).toISOString()}: ${oneLine(pause.error)}`
+  const pauses = plan.troubles
+    .filter(({ until }) => until > now)
+    .map(
+      ({ harness, until, error }) =>
+        `${harness}, which is paused until ${new Date(until).toISOString()}: ${oneLine(error)}`,
+    )
+  if (pauses.length > 0) return [...new Set(pauses)].join(' And for ')
   if (state.unscoredKeeps > 0) return `the new evaluator to measure ${plural(state.unscoredKeeps, 'keep')}`
   if (backlog) return `verdicts on ${plural(state.runsBeingScored, 'run')}`
   const agents = taken.length + plan.runs.length + plan.sweeps.length
@@ -107,7 +115,8 @@ export function planCampaign(state: CampaignState): Plan {
   const stop = overrules ? reached : (state.stop ?? reached)
   if (stop) return wrapUp(state, roles, stop)
   if (state.paused) return { ...NOTHING, waitingFor: '`pawl resume`' }
-  return state.holds.length > 0 ? { ...NOTHING, waitingFor: state.holds.join(' And for ') } : carryOn(state, roles)
+  const holds = holdsOf(state)
+  return holds.length > 0 ? { ...NOTHING, waitingFor: holds.join(' And for ') } : carryOn(state, roles)
 }
 
 /** The slow timer is for a lost signal, and for users' queries that depend on the clock. */

@@ -1,5 +1,6 @@
 import type { Generated, Selectable } from 'kysely'
 import type { SweepMode } from '../../core/campaign/triggers.ts'
+import type { Charge } from '../../core/charges.ts'
 import type { TriggerKind } from '../../core/config/role-schema.ts'
 import type { Filing } from '../../core/config/roles.ts'
 import type { Ending, RunOutcome } from '../../core/ending.ts'
@@ -45,6 +46,10 @@ interface Workers extends ProjectRow {
   session_id: string | null
   usage: Json<Usage | null>
   usd: number | null
+  unpriced: Json<readonly Charge[] | null>
+  retry_at: Date | null
+  resumes_id: number | null
+  inherits_commits: Generated<boolean>
   claimed_at: Date | null
   started_at: Date | null
   ended_at: Date | null

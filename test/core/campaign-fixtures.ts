@@ -59,6 +59,7 @@ export const progressOf = (fields = {}) => ({
   activeSeconds: 0,
   tokens: 0,
   usd: 0,
+  unpriced: [],
   ...fields,
 })
 

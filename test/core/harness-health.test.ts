@@ -35,3 +35,12 @@ test.each([
   const { until } = troubleWith('claude', 'worker', endings(Array(faults).fill('provider').join(' '), gap))
   expect(until - NOW).toBe(seconds * 1000)
 })
+
+test.each([
+  [1, 30],
+  [3600, 3600],
+  [7 * 24 * 3600, 6 * 3600],
+])('a provider that asks for %i s gets %i s', (asked, seconds) => {
+  const faults = [ended('provider', NOW), ended('provider', NOW - 1, { retryAt: NOW + asked * 1000 })]
+  expect(troubleWith('claude', 'worker', faults).until - NOW).toBe(seconds * 1000)
+})

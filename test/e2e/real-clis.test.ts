@@ -1,6 +1,6 @@
-import { expect, onTestFinished, test } from 'vitest'
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest'
 import { useInstallation } from '../support/installation.ts'
-import { realCliEnvironment, SCRIPTED_MODELS } from '../support/real-clis.ts'
+import { realCliEnvironment, SCRIPTED_MODELS, withRetries } from '../support/real-clis.ts'
 import { scratch } from '../support/scratch.ts'
 import { startScriptedModel } from '../support/scripted-model.ts'
 
@@ -40,4 +40,85 @@ test('each real CLI edits, calls pawl, commits inside the sandbox and is scored,
     ])
   }
   expect((await project.measurements()).at(-1).metrics).toEqual({ score: 31 })
+})
+
+// Together, because the first spends most of its time in a pause.
+describe.concurrent('limits', () => {
+  const models = []
+  afterAll(() => Promise.all(models.map((model) => model.stop())))
+
+  async function withModel(script, config) {
+    const model = await startScriptedModel(script)
+    models.push(model)
+    const env = withRetries(realCliEnvironment(model.url, scratch()))
+    return { model, project: pawl.project({ env, config: { model: SCRIPTED_MODELS, ...config } }) }
+  }
+
+  const commit = (points) => ({ shell: `echo ${points} > points/a && git add -A && git commit -m "Reach ${points}"` })
+
+  test('a usage limit of 30 s pauses that harness alone, and its agent resumes: no attempt, no plateau', async ({
+    expect,
+  }) => {
+    let limitEnds: number | undefined
+    const { model, project } = await withModel(
+      ({ text }) => {
+        if (text.includes('call_step2_')) limitEnds ??= Date.now() + 30_000
+        const limit = { status: 429, headers: { 'retry-after': '30' } }
+        const goOn = { shell: 'git log --format=%s > workspace/log; cat points/b > workspace/b' }
+        return [commit(5), { shell: 'echo 2 > points/b; echo $((6 * 7))ish' }, Date.now() < limitEnds ? limit : goOn]
+      },
+      { harnesses: ['claude', 'script'], stop: { plateau: 1 } },
+    )
+    await project.init()
+    const idea = await project.idea('', { harness: 'claude', max_runs: 1 })
+    await project.start()
+    await expect.poll(async () => (await project.row()).waiting_for ?? '').toContain('paused')
+    expect(await project.pawl(['status'])).toMatch(/claude, which is paused until 20.*A rate or usage limit/)
+    await project.idea('gain c 1', { harness: 'script' })
+    await expect.poll(async () => (await project.row()).stopped_at, { timeout: 120_000 }).not.toBeNull()
+
+    const [first, resumed, ...others] = await project.rows('workers', "harness = 'claude'")
+    expect(others).toEqual([])
+    expect(first).toMatchObject({ ending: 'provider' })
+    expect(first.retry_at.getTime()).toBeGreaterThanOrEqual(limitEnds)
+    expect(resumed).toMatchObject({ ending: 'finished', resumes_id: first.id, session_id: first.session_id })
+    expect(first.usage.total + resumed.usage.total).toBe(model.usage().total)
+    expect(model.requests.filter(({ usage }) => !usage)).toHaveLength(1)
+    const afterPause = model.requests.find(({ at }) => at > limitEnds)
+    for (const said of ['42ish', 'You were interrupted']) expect(afterPause.text).toContain(said)
+    expect(project.read('workspace/log')).toContain('Reach 5')
+    expect(project.read('workspace/b')).toBe('2\n')
+    expect(await project.rows('runs', `idea_id = ${idea}`)).toMatchObject([
+      { attempt: 1, counts: false },
+      { attempt: 1, counts: true, status: 'succeeded' },
+    ])
+    expect((await project.row()).stop_cause).toBe('no_ideas')
+    expect(['a', 'b', 'c'].map((name) => project.headFile(`points/${name}`))).toEqual(['5', '2', '1'])
+  }, 180_000)
+
+  // Each call is about 1,400 tokens, or $1.05. The third is the first past either limit, and its command never ends.
+  const ENDLESS = [commit(5), { shell: 'true' }, { shell: 'sleep 9999' }]
+  const PRICE = { input: 1000, output: 1000, cache_read: 0, cache_write: 0 }
+
+  test.for([
+    ['max_tokens', 'pi', { stop: { max_tokens: 3500 } }, /Unpriced\W+\d+ tokens of scripted-pi/],
+    ['max_usd', 'codex', { stop: { max_usd: 3 }, prices: { 'scripted-codex': PRICE } }, /\$3\.16 of \$3/],
+  ])('%s cuts %s off in flight, and Pawl writes the report', async ([cause, harness, keys, status], { expect }) => {
+    const roles = { watchdog: { triggers: [{ kind: 'cron' }] } }
+    const { model, project } = await withModel(ENDLESS, { harnesses: [harness], roles, ...keys })
+    await project.init()
+    await project.idea('', { family: 'points' })
+
+    await project.start()
+    await expect.poll(project.row).toMatchObject({ status: 'stopped', stop_cause: cause })
+    expect(model.requests.length).toBeGreaterThanOrEqual(3)
+    expect(await project.rows('workers')).toMatchObject([
+      { ending: 'cancelled', error: expect.stringContaining(cause), usage: model.usage() },
+    ])
+    expect(await project.rows('runs')).toMatchObject([{ counts: false }])
+    const [note] = await project.rows('comments', "author = 'daemon'")
+    expect(note.body).toMatch(new RegExp(`score.*1 keep:.*Reach 5.*Spent: .*${model.usage().total} tokens`, 's'))
+    expect(await project.rows('lessons')).toMatchObject([{ family: 'points' }])
+    expect(await project.pawl(['status'])).toMatch(status)
+  })
 })

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { execa, execaSync } from 'execa'
 import { onTestFinished } from 'vitest'
 import { harnessFor } from '../../activities/agents/harnesses/index.ts'
+import { spendOf } from '../../core/charges.ts'
 import { realCliEnvironment, writeFiles } from '../support/real-clis.ts'
 import { scratch } from '../support/scratch.ts'
 import { startScriptedModel } from '../support/scripted-model.ts'
@@ -46,17 +47,17 @@ export async function setUpAgent(name, script, custom = {}) {
       detached: true,
       reject: false,
       stdin: launch.stdinPath ? { file: launch.stdinPath } : 'ignore',
-      stdout: { file: join(logDir, 'stdout.log') },
-      stderr: { file: join(logDir, 'stderr.log') },
+      stdout: { file: join(request.logDir, 'stdout.log') },
+      stderr: { file: join(request.logDir, 'stderr.log') },
     })
     const kill = () => child.exitCode === null && child.signalCode === null && process.kill(-child.pid, 'SIGKILL')
     onTestFinished(kill)
-    const ended = child.then(async ({ exitCode = null }) => ({
-      exitCode,
-      launch,
-      ...(await harness.report(request, exitCode)),
-    }))
-    return { ended, kill }
+    const reader = harness.read(request)
+    const ended = child.then(async ({ exitCode = null }) => {
+      const report = await reader.report(exitCode)
+      return { exitCode, launch, ...report, ...(report.charges && spendOf(report.charges, {})) }
+    })
+    return { ended, kill, look: reader.look }
   }
 
   /** The real files, not the links, that are kept with the logs and hold `text`. */

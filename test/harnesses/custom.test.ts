@@ -9,7 +9,7 @@ test('a custom harness wins over a built-in one, and its placeholders are filled
   const { request, run } = await setUpAgent('claude', [], { claude: { executable: 'printf', headless } })
   request.model = '{cwd} $& $HOME'
 
-  expect(await run()).toMatchObject({ end: { kind: 'finished' }, usage: null, usd: null })
+  expect(await run()).toMatchObject({ end: { kind: 'finished' }, charges: null })
   expect(readFileSync(join(request.logDir, 'stdout.log'), 'utf8').trim().split('\n')).toEqual([
     '{cwd} $& $HOME',
     `--in=${request.cwd}`,

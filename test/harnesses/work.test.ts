@@ -4,6 +4,7 @@ import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { withoutAgentVariables } from '../../activities/agents/harnesses/inherited.ts'
+import { sumOf } from '../../core/usage.ts'
 import { DUMMY_KEY, SCRIPTED_MODELS, writeFiles } from '../support/real-clis.ts'
 import { BRIEF, setUpAgent } from './agent.ts'
 
@@ -57,9 +58,9 @@ describe.each(['claude', 'codex', 'pi'])('%s', (name) => {
   test('counts the tokens of an agent that is killed in a tool call', async () => {
     const untilKilled = 'touch waiting; while [ -e waiting ]; do sleep 0.1; done'
     const agent = await setUpAgent(name, [{ shell: 'true' }, { shell: untilKilled }])
-    const { ended, kill } = await agent.start()
+    const { ended, kill, look } = await agent.start()
     await expect.poll(() => existsSync(join(agent.request.cwd, 'waiting'))).toBe(true)
-    await expect.poll(async () => (await agent.harness.report(agent.request, null)).usage).toEqual(agent.model.usage())
+    await expect.poll(async () => sumOf((await look()).charges)).toEqual(agent.model.usage())
     kill()
 
     const report = await ended

@@ -55,6 +55,17 @@ function userFiles(url) {
   }
 }
 
+/** Gives the harnesses back their own retries, which `realCliEnvironment` turns off. */
+export function withRetries(env) {
+  const { '.codex/config.toml': codex, '.pi/agent/settings.json': pi } = userFiles(env.HTTPS_PROXY)
+  writeFiles(env.HOME, {
+    '.codex/config.toml': codex.replace(/^\w+_max_retries.*$/gm, ''),
+    // Only sooner than by default.
+    '.pi/agent/settings.json': { ...pi, retry: { baseDelayMs: 10 } },
+  })
+  return { ...env, CLAUDE_CODE_MAX_RETRIES: '10' }
+}
+
 /**
  * The environment of a user whose three harnesses all talk to the scripted model at `url`.
  * It takes nothing from this process's. `home` is an empty folder, such as `scratch()`.

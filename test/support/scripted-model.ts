@@ -13,7 +13,7 @@ export type Step =
   | { tool: string; input: object }
   /** Ends the turn. A script that runs out says "Done." */
   | { say: string }
-  | { status: number; message?: string; code?: string }
+  | { status: number; message?: string; code?: string; headers?: object; fields?: object }
   /** Ends the stream in the middle of a sentence. */
   | { cut: true }
   /** Never answers. */
@@ -22,9 +22,11 @@ export type Step =
 const PROTOCOLS = { '/v1/messages': messages, '/v1/responses': responses, '/v1/chat/completions': chatCompletions }
 const ERROR_TYPES = { 400: 'invalid_request_error', 401: 'authentication_error', 429: 'rate_limit_error' }
 
-function refuse(response, { status, message = 'The script says no.', code }: Extract<Step, { status: number }>) {
-  response.writeHead(status, { 'content-type': 'application/json' })
-  response.end(JSON.stringify({ type: 'error', error: { type: ERROR_TYPES[status] ?? 'api_error', code, message } }))
+function refuse(response, step: Extract<Step, { status: number }>) {
+  const { status, message = 'The script says no.', code, headers, fields } = step
+  const error = { type: ERROR_TYPES[status] ?? 'api_error', code, message, ...fields }
+  response.writeHead(status, { 'content-type': 'application/json', ...headers })
+  response.end(JSON.stringify({ type: 'error', error }))
 }
 
 function stream(response, events) {
@@ -59,7 +61,7 @@ export async function startScriptedModel(script: Step[] | ((request) => Step[]))
     const taken = stepsTaken(request.text)
     const waiting = protocol.awaitCommand?.(request.body)
     const step = (typeof script === 'function' ? script(request) : script)[taken] ?? { say: 'Done.' }
-    const n = requests.push(request)
+    const n = requests.push(Object.assign(request, { at: Date.now() }))
     if (!waiting && 'hang' in step) return
     if (!waiting && 'status' in step) return refuse(response, step)
 
@@ -91,7 +93,7 @@ export async function startScriptedModel(script: Step[] | ((request) => Step[]))
 
   return {
     url: `http://127.0.0.1:${server.address().port}`,
-    /** `{ harness, model, headers, tools, body, text, usage }`. Only a request that was answered in full has `usage`. */
+    /** `{ harness, model, headers, tools, body, text, at, usage }`. Only a request that was answered in full has `usage`. */
     requests,
     /** Path to JSON: whatever else a test wants served. */
     pages,

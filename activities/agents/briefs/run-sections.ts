@@ -12,7 +12,7 @@ import { data, paragraphs, prompt, section } from './markdown.ts'
 
 const RECENT = 8
 
-export async function runSections(db: Db, { project, base }: Assignment, run: Run): Promise<string> {
+export async function runSections(db: Db, { project, base, worker }: Assignment, run: Run): Promise<string> {
   const { config, survey } = project
   const idea = await getIdea(db, run.idea_id)
   const fields = Object.entries({
@@ -42,6 +42,7 @@ export async function runSections(db: Db, { project, base }: Assignment, run: Ru
     section(
       'Your starting point',
       start,
+      worker.inherits_commits && prompt('sections/inherited'),
       base.origin === 'recovered' && prompt('sections/recovered'),
       run.branch && prompt('sections/branch'),
     ),

@@ -1,20 +1,11 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import type { Usage } from '../../../core/usage.ts'
-import { endOfError, type Fault, faultOfStatus } from './faults.ts'
-import type { Harness, HarnessEnd } from './harness.ts'
-import { describeExit, jsonLines, sessionFiles } from './output.ts'
-import { type Counts, sumOf } from './tokens.ts'
-
-const count = z.number().catch(0)
-
-const ModelUsage = z.object({
-  inputTokens: count,
-  outputTokens: count,
-  cacheReadInputTokens: count,
-  cacheCreationInputTokens: count,
-  costBasis: z.string().optional(),
-})
+import { chargesOf, claudeSessions, ModelUsage } from './claude-session.ts'
+import { endOfError, faultOfStatus, isHopeless } from './faults.ts'
+import type { Harness, HarnessEnd, ProviderEnd } from './harness.ts'
+import { describeExit, follow, parseJson } from './output.ts'
+import { retryTimeIn } from './retry-time.ts'
+import { followCalls } from './sessions.ts'
 
 const Result = z.object({
   type: z.literal('result'),
@@ -24,63 +15,30 @@ const Result = z.object({
   errors: z.array(z.string()).nullish(),
   api_error_status: z.number().nullish(),
   terminal_reason: z.string().nullish(),
-  total_cost_usd: z.number().nullish(),
   modelUsage: z.record(z.string(), ModelUsage).default({}),
 })
 type Result = z.infer<typeof Result>
 
+const Retry = z.object({
+  type: z.literal('system'),
+  subtype: z.literal('api_retry'),
+  attempt: z.number().catch(1),
+  retry_delay_ms: z.number().catch(0),
+  error_status: z.number().nullish(),
+  written_at: z.coerce.date().catch(() => new Date()),
+})
+type Retry = z.infer<typeof Retry>
+
 const Event = z.union([
   Result,
+  Retry,
   z.object({ type: z.literal('assistant') }),
   z.object({ type: z.literal('system'), subtype: z.literal('init'), model: z.string(), session_id: z.string() }),
-  z.object({ type: z.literal('system'), subtype: z.literal('api_retry'), error_status: z.number().nullish() }),
-])
-
-const SavedReply = z.object({
-  type: z.literal('assistant'),
-  message: z.object({
-    id: z.string(),
-    usage: z.object({
-      input_tokens: count,
-      output_tokens: count,
-      cache_read_input_tokens: count,
-      cache_creation_input_tokens: count,
-    }),
+  z.object({
+    type: z.literal('rate_limit_event'),
+    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
   }),
-})
-
-async function usageInSessions(harnessHome: string): Promise<Usage> {
-  // A reply is saved once for each of its blocks, and the last copy has the final count.
-  const replies = new Map<string, Counts>()
-  for (const path of await sessionFiles(join(harnessHome, 'projects'))) {
-    for await (const { message } of jsonLines(path, SavedReply)) {
-      replies.set(message.id, {
-        input: message.usage.input_tokens,
-        output: message.usage.output_tokens,
-        cache_read: message.usage.cache_read_input_tokens,
-        cache_write: message.usage.cache_creation_input_tokens,
-      })
-    }
-  }
-  return sumOf(replies.values())
-}
-
-function usageInResult(result: Result): Usage {
-  return sumOf(
-    Object.values(result.modelUsage).map((used) => ({
-      input: used.inputTokens,
-      output: used.outputTokens,
-      cache_read: used.cacheReadInputTokens,
-      cache_write: used.cacheCreationInputTokens,
-    })),
-  )
-}
-
-/** Claude Code makes up a price for a model that it does not know. */
-function dollarsOf(result: Result): number | null {
-  const guessed = Object.values(result.modelUsage).some((used) => used.costBasis === 'unknown')
-  return guessed ? null : (result.total_cost_usd ?? null)
-}
+])
 
 function endOfResult(result: Result): HarnessEnd {
   const cause = result.terminal_reason ?? 'completed'
@@ -88,26 +46,66 @@ function endOfResult(result: Result): HarnessEnd {
   const stoppedEarly = [`claude stopped early (${result.terminal_reason ?? result.subtype})`, ...(result.errors ?? [])]
   const reason = (result.is_error && result.result) || stoppedEarly.join(': ')
   const fault = faultOfStatus(result.api_error_status ?? 0)
-  return fault ? { kind: 'provider', fault, reason } : endOfError(reason)
+  return fault ? { kind: 'provider', fault, reason, retryAt: retryTimeIn(reason, Date.now()) } : endOfError(reason)
 }
 
-export const reportClaude: Harness['report'] = async ({ logDir, harnessHome }, exitCode) => {
+function endOfRetry({ error_status, written_at, retry_delay_ms }: Retry): ProviderEnd {
+  return {
+    kind: 'provider',
+    fault: faultOfStatus(error_status ?? 0) ?? 'outage',
+    reason: `claude's model call failed ${error_status ? `with status ${error_status}` : 'without an answer'}.`,
+    retryAt: written_at.getTime() + retry_delay_ms,
+  }
+}
+
+export const readClaude: Harness['read'] = ({ logDir, harnessHome }) => {
+  const stdout = follow(join(logDir, 'stdout.log'))
+  const calls = followCalls(claudeSessions, harnessHome)
   let start: { model: string; session_id: string } | undefined
-  let result: Result | undefined
-  let retrying: Fault | undefined
-  for await (const event of jsonLines(join(logDir, 'stdout.log'), Event)) {
-    // A background task can wake the agent after a result, so only a result that nothing follows is the end.
-    result = event.type === 'result' ? event : undefined
-    retrying = undefined
-    if (event.type !== 'system') continue
-    if (event.subtype === 'init') start = event
-    else retrying = faultOfStatus(event.error_status ?? 0) ?? 'outage'
+  let totals: Result['modelUsage'] = {}
+  let last: z.infer<typeof Event> | undefined
+  let resetsAt: number | undefined
+
+  async function catchUp(): Promise<void> {
+    for await (const line of stdout()) {
+      const event = parseJson(line, Event)
+      if (event?.type === 'rate_limit_event') {
+        const limit = event.rate_limit_info
+        resetsAt = limit.status === 'rejected' && limit.resetsAt ? limit.resetsAt * 1000 : undefined
+        continue
+      }
+      // A background task can wake the agent after a result, so only a result that nothing follows is the end.
+      last = event ?? last
+      if (event?.type === 'result') totals = event.modelUsage
+      if (event?.type === 'system' && event.subtype === 'init') start = event
+    }
   }
 
-  const identity = { model: start?.model ?? null, sessionId: start?.session_id ?? null }
-  if (result) return { ...identity, end: endOfResult(result), usage: usageInResult(result), usd: dollarsOf(result) }
-  const end: HarnessEnd = retrying
-    ? { kind: 'provider', fault: retrying, reason: `claude was still retrying a failed model call (${retrying})` }
-    : { kind: 'failed', reason: await describeExit('claude', logDir, exitCode) }
-  return { ...identity, end, usage: await usageInSessions(harnessHome), usd: null }
+  const retry = (): Retry | undefined => (last?.type === 'system' && last.subtype === 'api_retry' ? last : undefined)
+  const withReset = (end: ProviderEnd): ProviderEnd =>
+    end.fault === 'limit' && resetsAt ? { ...end, retryAt: resetsAt } : end
+
+  async function endOf(exitCode: number | null): Promise<HarnessEnd> {
+    const failed = retry()
+    const end = last?.type === 'result' ? endOfResult(last) : failed && endOfRetry(failed)
+    if (!end) return { kind: 'failed', reason: await describeExit('claude', logDir, exitCode) }
+    return end.kind === 'provider' ? withReset(end) : end
+  }
+
+  return {
+    async look() {
+      await catchUp()
+      const failed = retry()
+      const end = failed && withReset(endOfRetry(failed))
+      return {
+        charges: chargesOf(await calls(), totals),
+        stuck: end && isHopeless(end, failed.attempt) ? end : undefined,
+      }
+    },
+    async report(exitCode) {
+      await catchUp()
+      const identity = { model: start?.model ?? null, sessionId: start?.session_id ?? null }
+      return { ...identity, end: await endOf(exitCode), charges: chargesOf(await calls(), totals) }
+    },
+  }
 }

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { writeRecord } from '../../files.ts'
-import { reportClaude } from './claude-report.ts'
+import { readClaude } from './claude-report.ts'
+import { claudeSessions } from './claude-session.ts'
 import { claudeFolder, instructionsAbove, userProvider } from './claude-settings.ts'
 import { ask, findExecutable, notInstalled } from './executable.ts'
 import type { Environment, Harness, HarnessLaunch, HarnessRequest, Login } from './harness.ts'
@@ -55,7 +56,8 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
   const loginFolder = loginStore || claudeFolder(request.env)
   return {
     argv: [
-      ...['claude', '--print', '--output-format', 'stream-json', '--verbose', '--session-id', request.sessionId],
+      ...['claude', '--print', '--output-format', 'stream-json', '--verbose'],
+      ...[request.resume ? '--resume' : '--session-id', request.sessionId],
       ...(model ? ['--model', model] : []),
       ...['--settings', settingsPath, '--strict-mcp-config', '--mcp-config', mcpPath],
       ...['--permission-mode', 'dontAsk', '--allowedTools', ...ALLOWED_TOOLS],
@@ -78,4 +80,4 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
   }
 }
 
-export const claude: Harness = { executable: 'claude', checkLogin, prepare, report: reportClaude }
+export const claude: Harness = { executable: 'claude', checkLogin, prepare, read: readClaude, sessions: claudeSessions }

@@ -4,7 +4,8 @@ import { stringify } from 'smol-toml'
 import { z } from 'zod'
 import { readText } from '../../files.ts'
 import { agentConfig, codexFolder, readUserConfig } from './codex-config.ts'
-import { reportCodex } from './codex-report.ts'
+import { readCodex } from './codex-report.ts'
+import { codexSessions } from './codex-session.ts'
 import { ask, findExecutable, notInstalled } from './executable.ts'
 import type { Environment, Harness, HarnessLaunch, HarnessRequest, Login } from './harness.ts'
 import { linkUserFiles, readSettings } from './user-files.ts'
@@ -76,6 +77,7 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
     argv: [
       ...['codex', 'exec', '--json', '--sandbox', await sandboxMode(request, env)],
       ...(model ? ['--model', model] : []),
+      ...(request.resume ? ['resume', request.sessionId] : []),
       '-',
     ],
     env,
@@ -84,4 +86,4 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
   }
 }
 
-export const codex: Harness = { executable: 'codex', checkLogin, prepare, report: reportCodex }
+export const codex: Harness = { executable: 'codex', checkLogin, prepare, read: readCodex, sessions: codexSessions }

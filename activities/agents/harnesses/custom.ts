@@ -37,10 +37,12 @@ export function customHarness(name: string, { executable, headless }: CustomHarn
       return { argv: [executable, ...fillPlaceholders(headless, request)], env: request.env, loginPaths: [] }
     },
 
-    async report({ logDir }, exitCode) {
-      const unknown = { usage: null, usd: null, model: null, sessionId: null }
-      if (exitCode === 0) return { ...unknown, end: { kind: 'finished' } }
-      return { ...unknown, end: { kind: 'failed', reason: await describeExit(name, logDir, exitCode) } }
-    },
+    read: ({ logDir }) => ({
+      async report(exitCode) {
+        const unknown = { charges: null, model: null, sessionId: null }
+        if (exitCode === 0) return { ...unknown, end: { kind: 'finished' } }
+        return { ...unknown, end: { kind: 'failed', reason: await describeExit(name, logDir, exitCode) } }
+      },
+    }),
   }
 }

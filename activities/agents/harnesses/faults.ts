@@ -1,6 +1,7 @@
-import type { HarnessEnd } from './harness.ts'
+import type { HarnessEnd, ProviderEnd } from './harness.ts'
+import { retryTimeIn } from './retry-time.ts'
 
-export type Fault = Extract<HarnessEnd, { kind: 'provider' }>['fault']
+export type Fault = ProviderEnd['fault']
 
 /** The first match decides. Null marks the agent's own failure. */
 const SIGNS: readonly (readonly [RegExp, Fault | null])[] = [
@@ -24,5 +25,17 @@ export function faultOfStatus(status: number): Fault | undefined {
 export function endOfError(reason: string): HarnessEnd {
   const status = Number(/(?:^|status:? |API Error:? \(?)([45]\d\d)\b/i.exec(reason)?.[1])
   const fault = faultOfStatus(status) ?? SIGNS.find(([sign]) => sign.test(reason))?.[1]
-  return fault ? { kind: 'provider', fault, reason } : { kind: 'failed', reason }
+  return fault
+    ? { kind: 'provider', fault, reason, retryAt: retryTimeIn(reason, Date.now()) }
+    : { kind: 'failed', reason }
+}
+
+/** A harness may wait this long by itself. A longer wait is better spent in a pause, which frees the slot. */
+const LONGEST_WAIT_MS = 20_000
+/** The first refusal of a login may only make the harness refresh its token. */
+const REFUSALS_OF_A_LOGIN = 3
+
+/** Whether to stop a harness that is about to try again, after `failures` in a row. */
+export function isHopeless({ fault, retryAt = 0 }: ProviderEnd, failures: number): boolean {
+  return (fault === 'login' && failures >= REFUSALS_OF_A_LOGIN) || retryAt - Date.now() > LONGEST_WAIT_MS
 }

@@ -1,5 +1,5 @@
+import type { Charge } from '../../../core/charges.ts'
 import type { Environment } from '../../../core/environment.ts'
-import type { Usage } from '../../../core/usage.ts'
 
 export type { Environment }
 
@@ -21,6 +21,8 @@ export interface HarnessRequest {
   /** An empty folder of this agent's own, for the harness's settings and session. Kept with the logs. */
   readonly harnessHome: string
   readonly sessionId: string
+  /** The file in `harnessHome` of the session to go on with, whose id is `sessionId`. */
+  readonly resume?: string | undefined
   readonly model: string | null
   /** The agent's whole environment so far. */
   readonly env: Environment
@@ -42,22 +44,52 @@ export interface HarnessLaunch {
   readonly loginPaths: readonly string[]
 }
 
+/** Not the agent's doing: a dead login, a rate or usage limit, or an outage. */
+export interface ProviderEnd {
+  readonly kind: 'provider'
+  readonly fault: 'login' | 'limit' | 'outage'
+  readonly reason: string
+  /** When the provider will serve again, if it said so. */
+  readonly retryAt?: number | undefined
+}
+
 /** What the harness's own output says about how it ended. The exit status alone does not tell. */
 export type HarnessEnd =
   | { readonly kind: 'finished' }
   /** The agent's work went wrong, such as a full context window. */
   | { readonly kind: 'failed'; readonly reason: string }
-  /** Not the agent's doing: a dead login, a rate or usage limit, or an outage. */
-  | { readonly kind: 'provider'; readonly fault: 'login' | 'limit' | 'outage'; readonly reason: string }
+  | ProviderEnd
 
 export interface HarnessReport {
   readonly end: HarnessEnd
   /** Null for a program that reports none. */
-  readonly usage: Usage | null
-  /** Null when the price is not known; never zero in its place. */
-  readonly usd: number | null
+  readonly charges: readonly Charge[] | null
   readonly model: string | null
   readonly sessionId: string | null
+}
+
+export interface Sighting {
+  /** All of this agent's so far, and none of the session that it resumed. */
+  readonly charges: readonly Charge[]
+  /** The fault that the harness is sitting out, once waiting for it has no point. */
+  readonly stuck?: ProviderEnd | undefined
+}
+
+/** Follows one agent's files. Each call reads only what has been added since the last. */
+export interface AgentReader {
+  /** Missing where there is nothing to see before the end. */
+  readonly look?: () => Promise<Sighting>
+  /** Also works on a killed agent, whose `exitCode` is null. */
+  report(exitCode: number | null): Promise<HarnessReport>
+}
+
+/** How a harness saves its sessions: as JSON Lines, in some folder of its home. */
+export interface SessionFormat<Call extends Charge = Charge> {
+  readonly folder: string
+  /** Makes a parser for one file. It gives the model call that a line records, if any, under an id. */
+  parser(): (line: string) => readonly [id: string, call: Call] | undefined
+  /** A line as it has to be when another agent goes on with the session in `cwd`. Nothing leaves it out. */
+  carry?(line: string, cwd: string): string | undefined
 }
 
 export type Login =
@@ -71,6 +103,7 @@ export interface Harness {
   /** Spends nothing. */
   checkLogin(env: Environment, model: string | null): Promise<Login>
   prepare(request: HarnessRequest): Promise<HarnessLaunch>
-  /** Also works on a killed agent, whose `exitCode` is null. */
-  report(agent: Pick<HarnessRequest, 'logDir' | 'harnessHome'>, exitCode: number | null): Promise<HarnessReport>
+  read(agent: Pick<HarnessRequest, 'logDir' | 'harnessHome'>): AgentReader
+  /** Missing for a harness that cannot resume. */
+  readonly sessions?: SessionFormat
 }

@@ -1,8 +1,11 @@
-import { open, readdir } from 'node:fs/promises'
+import { createReadStream } from 'node:fs'
+import { open, readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { z } from 'zod'
 
 const QUOTED_BYTES = 2000
+/** Of up to 64 KiB each. A longer line is cut, and so is no longer JSON. */
+const LONGEST_LINE_CHUNKS = 1024
 
 function ignoreMissing(error: NodeJS.ErrnoException): undefined {
   if (error.code === 'ENOENT') return undefined
@@ -17,17 +20,25 @@ export function parseJson<T>(text: string, schema: z.ZodType<T>): T | undefined 
   }
 }
 
-/** The lines of a JSON Lines file that fit `schema`. A killed program leaves half a line, or no file at all. */
-export async function* jsonLines<T>(path: string, schema: z.ZodType<T>): AsyncGenerator<T> {
-  const file = await open(path).catch(ignoreMissing)
-  if (!file) return
-  try {
-    for await (const line of file.readLines()) {
-      const value = parseJson(line, schema)
-      if (value !== undefined) yield value
+/** Gives a function that yields the whole lines which a file has gained. One that was cut or replaced is read anew. */
+export function follow(path: string): () => AsyncGenerator<string> {
+  let [inode, position] = [0, 0]
+  let partial: Buffer[] = []
+  return async function* () {
+    const now = await stat(path).catch(ignoreMissing)
+    if (!now?.isFile()) return
+    if (now.ino !== inode || now.size < position) [inode, position, partial] = [now.ino, 0, []]
+    if (now.size === position) return
+    for await (const chunk of createReadStream(path, { start: position, end: now.size - 1 }) as AsyncIterable<Buffer>) {
+      position += chunk.length
+      const whole = chunk.lastIndexOf('\n') + 1
+      if (whole > 0) {
+        const lines = Buffer.concat([...partial, chunk.subarray(0, whole - 1)])
+        partial = []
+        yield* lines.toString().split('\n')
+      }
+      if (partial.length < LONGEST_LINE_CHUNKS) partial.push(chunk.subarray(whole))
     }
-  } finally {
-    await file.close()
   }
 }
 

@@ -7,7 +7,8 @@ import { ask } from './executable.ts'
 import type { Harness, HarnessLaunch, HarnessRequest } from './harness.ts'
 import { mcpJsonEntry } from './mcp-json.ts'
 import { checkPiLogin, piFolder } from './pi-login.ts'
-import { reportPi } from './pi-report.ts'
+import { readPi } from './pi-report.ts'
+import { piSessions } from './pi-session.ts'
 import { linkUserFiles, pick, readSettings } from './user-files.ts'
 
 const PROVIDER_KEYS = [
@@ -16,11 +17,12 @@ const PROVIDER_KEYS = [
   'defaultThinkingLevel',
   'thinkingBudgets',
   'transport',
-  'retry',
   'compaction',
   'shellPath',
   'enableInstallTelemetry',
 ]
+
+const Settings = z.looseObject({ retry: z.looseObject({ provider: z.looseObject({}).optional() }).optional() })
 
 /** Writes `mcp.json`, and returns the arguments that make pi read it and not the repository's. */
 async function prepareMcp({ mcp, env, harnessHome, toolTimeoutSeconds }: HarnessRequest): Promise<string[]> {
@@ -49,13 +51,16 @@ function repositoryInstructions(cwd: string): string[] {
 async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
   const { harnessHome, model } = request
   const folder = piFolder(request.env)
-  const settings = readSettings(join(folder, 'settings.json'), z.looseObject({}))
-  writeRecord(join(harnessHome, 'settings.json'), pick(settings, PROVIDER_KEYS))
+  const settings = readSettings(join(folder, 'settings.json'), Settings)
+  // The providers' libraries would sit out a `retry-after` of any length, in silence. pi's own short retries remain.
+  const retry = { ...settings.retry, provider: { ...settings.retry?.provider, maxRetries: 0 } }
+  writeRecord(join(harnessHome, 'settings.json'), { ...pick(settings, PROVIDER_KEYS), retry })
   linkUserFiles(folder, harnessHome, ['models.json'])
   const env = { ...request.env, PI_CODING_AGENT_DIR: harnessHome, PI_SKIP_VERSION_CHECK: '1' }
   return {
     argv: [
-      ...['pi', '--print', '--mode', 'json', '--session-dir', join(harnessHome, 'sessions')],
+      ...['pi', '--print', '--mode', 'json', '--session-dir', join(harnessHome, piSessions.folder)],
+      ...(request.resume ? ['--session', request.resume] : []),
       ...(model ? ['--model', model] : []),
       ...['--no-extensions', '--no-skills', '--no-prompt-templates', '--no-context-files'],
       ...repositoryInstructions(request.cwd),
@@ -67,4 +72,4 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
   }
 }
 
-export const pi: Harness = { executable: 'pi', checkLogin: checkPiLogin, prepare, report: reportPi }
+export const pi: Harness = { executable: 'pi', checkLogin: checkPiLogin, prepare, read: readPi, sessions: piSessions }

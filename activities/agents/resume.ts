@@ -1,0 +1,34 @@
+import type { Worker } from '../../db/tables.ts'
+import { actorOf, getWorker } from '../../db/workers.ts'
+import type { Context } from '../context.ts'
+import { agentFolder, harnessFolder } from './assignment.ts'
+import { paragraphs, prompt } from './briefs/markdown.ts'
+import type { Harness, HarnessRequest } from './harnesses/harness.ts'
+import { carrySession } from './harnesses/sessions.ts'
+
+export interface Resumed {
+  readonly sessionId: string
+  readonly file: string
+  /** Goes before the brief. */
+  readonly preface: string
+}
+
+/** Gives the agent the session of the one that it goes on from, if that was this harness's, on this host. */
+export async function resumeSession(
+  { db, home }: Context,
+  worker: Worker,
+  { sessions }: Harness,
+  place: Pick<HarnessRequest, 'harnessHome' | 'cwd'>,
+): Promise<Resumed | undefined> {
+  if (worker.resumes_id === null || !sessions) return undefined
+  const earlier = await getWorker(db, worker.resumes_id)
+  const { session_id: sessionId, worktree } = earlier
+  if (!sessionId || earlier.harness !== worker.harness || earlier.host !== worker.host) return undefined
+  const file = await carrySession(sessions, harnessFolder(agentFolder(home, earlier)), sessionId, place)
+  if (!file) return undefined
+  const preface = paragraphs(
+    prompt('sections/resumed', { earlier: actorOf(earlier) }),
+    worktree !== place.cwd && prompt('sections/moved', { from: worktree ?? '', to: place.cwd }),
+  )
+  return { sessionId, file, preface: `${preface}\n\n` }
+}

@@ -1,0 +1,52 @@
+import { sql } from 'kysely'
+import { spentBudget } from '../core/campaign/stop.ts'
+import { type Charge, priceCure, spendOf } from '../core/charges.ts'
+import { oneLine, storable } from '../core/text.ts'
+import { escalate } from './comments.ts'
+import { type Db, json } from './database.ts'
+import { recordEvent } from './events.ts'
+import { readProgress } from './progress.ts'
+import { getProject } from './projects.ts'
+import type { Project, Worker } from './tables.ts'
+import { getWorker } from './workers.ts'
+
+function escalateUnpriced(db: Db, { id }: Project, model: string): Promise<void> {
+  const body =
+    `An agent has used ${model}, which has no price, so max_usd cannot count it. ` +
+    `No agent starts while that is so. Add ${priceCure(model)}, then run \`pawl init\`.`
+  return escalate(db, id, `unpriced/${model}`, body)
+}
+
+/**
+ * The one way in which an agent's spend enters the ledger, also after its row is closed. `charges` are all of the
+ * agent's so far, so recording them twice is harmless. Gives the reason why it may make no further call, if there is one.
+ */
+export async function recordSpend(
+  db: Db,
+  { id, project_id }: Pick<Worker, 'id' | 'project_id'>,
+  charges: readonly Charge[],
+): Promise<string | undefined> {
+  const [project, before] = await Promise.all([getProject(db, project_id), getWorker(db, id)])
+  const { stop, prices } = project.config
+  const named = charges.map((charge) => ({ ...charge, model: oneLine(storable(charge.model), 100) }))
+  const { usage, usd, unpriced } = spendOf(named, prices)
+  await db
+    .updateTable('workers')
+    .set({ usage: json(usage), usd, unpriced: unpriced.length > 0 ? json(unpriced) : null })
+    .where('id', '=', id)
+    .where(sql<boolean>`coalesce((usage ->> 'total')::bigint, 0) <= ${usage.total}`)
+    .execute()
+
+  const blindTo = stop.max_usd === undefined ? [] : unpriced
+  const newlyBlind = blindTo.filter(({ model }) => !before.unpriced?.some((known) => known.model === model))
+  for (const { model } of blindTo) await escalateUnpriced(db, project, model)
+  const bounded = stop.max_usd !== undefined || stop.max_tokens !== undefined
+  const spent = bounded ? spentBudget(project.config, await readProgress(db, project)) : undefined
+  // An agent's first answer ends its harness's pause.
+  const firstAnswer = usage.total > 0 && !before.usage?.total
+  if (spent || firstAnswer || newlyBlind.length > 0)
+    await recordEvent(db, { project_id, kind: 'project.spent', target_kind: 'project', target_id: project_id })
+  // With any price at all, unpriced tokens are counted at the dearest.
+  const unbounded = Object.keys(prices).length === 0 ? blindTo[0] : undefined
+  return spent?.reason ?? (unbounded && `${unbounded.model} has no price, so max_usd cannot bound it.`)
+}

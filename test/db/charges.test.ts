@@ -1,0 +1,71 @@
+import { expect, test } from 'vitest'
+import { recordSpend } from '../../db/charges.ts'
+import { readProgress } from '../../db/progress.ts'
+import { getProject } from '../../db/projects.ts'
+import { useLedger } from './ledger.ts'
+
+const { pawl, project: newProject, end, brief } = useLedger()
+
+const calls = (count, model = 'm') =>
+  Array(count).fill({ model, input: 1e6, output: 0, cache_read: 0, cache_write: 0, usd: null })
+const PRICES = { m: { input: 1, output: 1 } }
+const spend = (agent, charges) => recordSpend(pawl.db(), agent, charges)
+const progressOf = async ({ id }) => readProgress(pawl.db(), await getProject(pawl.db(), id))
+
+async function working(keys, agents = 1) {
+  const project = await newProject(keys)
+  for (let n = 0; n < agents; n++) await project.idea()
+  return [project, ...(await project.turn())]
+}
+
+test('agents share the budget, a closed row still takes its spend, and few calls wake the campaign', async () => {
+  const [project, one, other] = await working({ stop: { max_usd: 6 }, prices: PRICES }, 2)
+  for (const count of [1, 2, 3, 3, 2]) expect(await spend(one, calls(count))).toBeUndefined()
+  expect(await project.rows('events', "kind = 'project.spent'")).toHaveLength(1)
+  await end(other, 'lost')
+  expect(await spend(other, calls(3))).toBe('$6.00 is spent, and max_usd is 6.')
+  expect(await progressOf(project)).toMatchObject({ usd: 6, tokens: 6e6 })
+})
+
+test('a model without a price stops its agent and all launches, with one escalation, until it has one', async () => {
+  const [project, agent] = await working({ stop: { max_usd: 6 } })
+  for (const count of [1, 2]) expect(await spend(agent, calls(count))).toContain('m has no price')
+  await end(agent, 'cancelled')
+  expect(await project.turn()).toEqual([])
+  expect(await project.rows('comments', "kind = 'escalation'")).toHaveLength(1)
+
+  await pawl.sql("UPDATE projects SET config = jsonb_set(config, '{prices}', $2) WHERE id = $1", project.id, PRICES)
+  expect(await progressOf(project)).toMatchObject({ usd: 2, unpriced: [] })
+  expect(await project.turn()).toMatchObject([{ resumes_id: agent.id }])
+})
+
+test('an interrupted attempt goes on from its commit, and gives up a session that does not start', async () => {
+  const [project, first] = await working({ stop: { plateau: 1 } })
+  await spend(first, calls(1))
+  const keep = await project.keep(first, 2)
+  const after = async (agent, ending) => {
+    await end(agent, ending)
+    await project.age('1 hour')
+    return (await project.turn())[0]
+  }
+  const refused = await after(first, 'provider')
+  const second = await after(refused, 'provider')
+  expect(second).toMatchObject({ resumes_id: first.id, inherits_commits: true })
+  expect(await brief(second)).toContain('This attempt was interrupted')
+  const third = await after(second, 'stillborn')
+  expect(third).toMatchObject({ resumes_id: null, inherits_commits: true })
+  expect((await project.rows('runs')).at(-1)).toMatchObject({ attempt: 1, base_candidate_id: keep.id, bar_id: keep.id })
+  await end(third)
+  expect(await progressOf(project)).toMatchObject({ runs: 1, runsWithoutKeep: 0 })
+})
+
+test("after a pause one agent tries the harness, and the model's first answer lets the others start", async () => {
+  const [project, first] = await working({})
+  await end(first, 'provider')
+  await project.idea()
+  await project.age('1 hour')
+  const [probe, ...others] = await project.turn()
+  expect([...others, ...(await project.turn())]).toEqual([])
+  await spend(probe, calls(1))
+  expect(await project.turn()).toHaveLength(1)
+})
