@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from 'node:fs'
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { execaSync } from 'execa'
 import { describe, expect, test } from 'vitest'
@@ -16,7 +16,11 @@ async function untilFault(agent) {
   const { ended, kill, look } = await agent.start()
   let [exited, stuck] = [false, undefined]
   ended.then(() => (exited = true))
-  await expect.poll(async () => (stuck = (await look()).stuck) ?? exited).toBeTruthy()
+  const over = async () => {
+    stuck = (await look()).stuck
+    return stuck ?? exited
+  }
+  await expect.poll(over).toBeTruthy()
   kill()
   const report = await ended
   return { ...report, end: stuck ?? report.end }
@@ -46,13 +50,13 @@ describe.each(['claude', 'codex', 'pi'])('%s', (name) => {
     writeFiles(logDir, { 'brief.md': 'Go on.' })
     const resume = await carrySession(agent.harness.sessions, request.harnessHome, first.sessionId, place)
     Object.assign(request, place, { logDir, resume, sessionId: first.sessionId, briefPath: join(logDir, 'brief.md') })
-    script[1] = { shell: 'echo here > resumed' }
+    script[1] = { shell: 'echo here > resumed && git add resumed' }
     const before = model.requests.length
 
     const second = await agent.run()
     expect(second).toMatchObject({ end: { kind: 'finished' }, sessionId: first.sessionId })
     for (const said of [BRIEF, '42ish', 'Go on.']) expect(model.requests[before].text).toContain(said)
-    expect(readFileSync(join(place.cwd, 'resumed'), 'utf8')).toBe('here\n')
+    expect(agent.git('show', ':resumed')).toBe('here')
     expect(first.usage.total + second.usage.total).toBe(model.usage().total)
   })
 

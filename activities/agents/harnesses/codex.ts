@@ -77,7 +77,8 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
     argv: [
       ...['codex', 'exec', '--json', '--sandbox', await sandboxMode(request, env)],
       ...(model ? ['--model', model] : []),
-      ...(request.resume ? ['resume', request.sessionId] : []),
+      // Otherwise it goes back to the folder that the session began in.
+      ...(request.resume ? ['--cd', request.cwd, 'resume', request.sessionId] : []),
       '-',
     ],
     env,
