@@ -23,12 +23,13 @@ async function one<T>(db: Db, query: ReturnType<typeof sql<T>>): Promise<T> {
   return (await query.execute(db)).rows[0] as T
 }
 
-/** Faults from before the last `pawl run` are forgotten: the person may have mended them. */
+/** Faults from before the last `pawl run` are forgotten: the person may have mended them. A lost host is no harness's fault. */
 async function readSeats(db: Db, project: Project, roles: readonly Role[], open: readonly Worker[]): Promise<Seats> {
   const { rows: ended } = await sql<EndedAgent>`
     (SELECT kind AS role, harness, ending, error, ${milliseconds(sql`ended_at`)} AS "endedAt",
        ${milliseconds(sql`retry_at`)} AS "retryAt"
      FROM workers WHERE project_id = ${project.id} AND ended_at > ${project.resumed_at} AND claimed_at IS NOT NULL
+       AND NOT EXISTS (SELECT FROM given_up WHERE worker_id = workers.id)
      ORDER BY ended_at DESC LIMIT ${RECENT_AGENTS})
     UNION ALL
     -- An agent that the model answers shows that the faults before its start are over, long before it ends.

@@ -20,7 +20,7 @@ import { type Assignment, harnessFolder } from './assignment.ts'
 import { writeBrief } from './briefs/brief.ts'
 import type { McpServer } from './harnesses/harness.ts'
 import { projectHarness } from './project-harness.ts'
-import { resumeSession } from './resume.ts'
+import { reclaimWorktree, resumeSession } from './resume.ts'
 import { prepareWorkplace } from './workplace.ts'
 
 /** A trial may wait in the queue for far longer than it runs. */
@@ -68,6 +68,7 @@ export async function launchAgent(ctx: Context, assignment: Assignment, folder: 
   const [briefPath, harnessHome] = [join(folder, 'brief.md'), harnessFolder(folder)]
   await removeFolder(harnessHome)
   for (const each of [harnessHome, controlFolder(folder)]) mkdirSync(each, { recursive: true })
+  await reclaimWorktree(ctx, assignment, folder)
   const cwd = await prepareWorkplace(ctx, assignment, folder)
   const harness = worker.harness ?? ''
   const program = projectHarness(harness, project.config, project.path)

@@ -1,7 +1,10 @@
+import { dirname } from 'node:path'
 import type { Worker } from '../../db/tables.ts'
 import { actorOf, getWorker } from '../../db/workers.ts'
 import type { Context } from '../context.ts'
-import { agentFolder, harnessFolder } from './assignment.ts'
+import { hasStarted } from '../processes/job.ts'
+import { poolOf, tryToLease } from '../worktrees/pool.ts'
+import { type Assignment, agentFolder, harnessFolder, setupFolder } from './assignment.ts'
 import { paragraphs, prompt } from './briefs/markdown.ts'
 import type { Harness, HarnessRequest } from './harnesses/harness.ts'
 import { carrySession } from './harnesses/sessions.ts'
@@ -11,6 +14,17 @@ export interface Resumed {
   readonly file: string
   /** Goes before the brief. */
   readonly preface: string
+}
+
+/** A conversation is full of its worktree's path, so the agent that goes on with it gets that one if it is free. */
+export async function reclaimWorktree(
+  { db, home }: Context,
+  { project, worker }: Assignment,
+  folder: string,
+): Promise<void> {
+  if (worker.resumes_id === null || hasStarted(setupFolder(folder))) return
+  const place = dirname((await getWorker(db, worker.resumes_id)).worktree ?? '')
+  if (dirname(place) === poolOf(home, project.survey.repository, 'agents')) tryToLease(place, folder)
 }
 
 /** Gives the agent the session of the one that it goes on from, if that was this harness's, on this host. */

@@ -82,6 +82,7 @@ describe.concurrent('limits', () => {
     expect(first).toMatchObject({ ending: 'provider' })
     expect(first.retry_at.getTime()).toBeGreaterThanOrEqual(limitEnds)
     expect(resumed).toMatchObject({ ending: 'finished', resumes_id: first.id, session_id: first.session_id })
+    expect(resumed.worktree).toBe(first.worktree)
     expect(first.usage.total + resumed.usage.total).toBe(model.usage().total)
     expect(model.requests.filter(({ usage }) => !usage)).toHaveLength(1)
     const afterPause = model.requests.find(({ at }) => at > limitEnds)
