@@ -13,6 +13,6 @@ export function diskHold(disks: readonly Disk[], minFreeMb: number, held: boolea
   const needed = minFreeMb * MB * RESUME_FACTOR
   const low = disks.find(({ freeBytes }) => freeBytes < (held ? needed : minFreeMb * MB))
   return low
-    ? `disk space: ${low.path} has ${size(low.freeBytes)} free, and needs ${size(needed)}. \`pawl gc\` frees idle worktrees and old logs.`
+    ? `disk space: ${low.path} fell to ${size(low.freeBytes)} free, and needs ${size(needed)}. \`pawl gc\` frees idle worktrees and old logs.`
     : null
 }

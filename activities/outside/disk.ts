@@ -1,5 +1,6 @@
 import { statfsSync } from 'node:fs'
 import { MIN_FREE_MB } from '../../core/config/outside-schema.ts'
+import type { Config } from '../../core/config/schema.ts'
 import { type Disk, diskHold } from '../../core/disk.ts'
 import { escalate } from '../../db/comments.ts'
 import type { Db } from '../../db/database.ts'
@@ -8,10 +9,11 @@ import { liveProjectsOn, withProjectLocked } from '../../db/projects.ts'
 import type { Project } from '../../db/tables.ts'
 import type { Context } from '../context.ts'
 import type { Home } from '../home.ts'
+import { removeFolder } from '../worktrees/remove.ts'
 
 const KEY = 'disk'
 
-type Watched = Pick<Project, 'id' | 'path' | 'config'>
+type Watched = Pick<Project, 'path' | 'config'>
 
 function diskAt(path: string): Disk[] {
   try {
@@ -27,6 +29,21 @@ function diskAt(path: string): Disk[] {
 function reasonToHold(home: Home, { path, config }: Watched, held: boolean): string | null {
   // A config that was stored before the key existed lacks it.
   return diskHold([home.root, home.worktrees, path].flatMap(diskAt), config.min_free_mb ?? MIN_FREE_MB, held)
+}
+
+/**
+ * Whether a job that complains of a full disk is right to blame the host: the disk is still low without the job's own
+ * `folders`, which this removes.
+ */
+export async function ranOutOfDisk(
+  home: Home,
+  config: Config,
+  error: string,
+  folders: readonly string[],
+): Promise<boolean> {
+  if (!/ENOSPC|No space left on device/i.test(error)) return false
+  for (const folder of folders) await removeFolder(folder)
+  return reasonToHold(home, { path: home.evaluations, config }, false) !== null
 }
 
 async function hold(tx: Db, projectId: number, reason: string | null): Promise<void> {
