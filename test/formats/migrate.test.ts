@@ -1,0 +1,90 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { gunzipSync } from 'node:zlib'
+import { expect, onTestFinished, test } from 'vitest'
+import { takeTurn } from '../../activities/campaign/turn.ts'
+import { shipped } from '../../activities/package-root.ts'
+import { openClient, withLogin } from '../../db/connection.ts'
+import { issueAgentLogin } from '../../db/logins.ts'
+import { activate } from '../../db/projects.ts'
+import { createContext } from '../../worker/host.ts'
+import { useInstallation } from '../support/installation.ts'
+import { scratch } from '../support/scratch.ts'
+
+const pawl = useInstallation()
+const backups = join(pawl.home.private, 'backups')
+const formats = readdirSync(shipped('test/formats')).filter((name) => name.endsWith('.sql.gz'))
+const dumpOf = (format) => gunzipSync(readFileSync(shipped('test/formats', format))).toString()
+const migrations = async () => (await pawl.sql('SELECT FROM kysely_migration')).length
+
+function fileWith(text) {
+  const path = join(scratch(), 'backup.sql')
+  writeFileSync(path, text)
+  return path
+}
+
+/** Every row of every table, but for the list of migrations. */
+async function contents() {
+  const tables = await pawl.sql(
+    "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename !~ '^kysely'",
+  )
+  const rowsOf = async (table) =>
+    (await pawl.sql(`SELECT to_jsonb(t) AS row FROM ${table} t ORDER BY t::text`)).map(({ row }) => row)
+  return Object.fromEntries(
+    await Promise.all(tables.map(async ({ tablename }) => [tablename, await rowsOf(tablename)])),
+  )
+}
+
+test.each(formats)('a ledger of the format %s is migrated whole, and can be worked on', async (format) => {
+  await pawl.pawl(['restore', fileWith(dumpOf(format))])
+  const before = await contents()
+  for (const table of ['candidates', 'measurement_units', 'audits', 'comments', 'lessons', 'documents', 'trials'])
+    expect(before[table], table).not.toEqual([])
+
+  const { projects } = JSON.parse(await pawl.pawl(['status', '--json']))
+  expect(projects).toMatchObject([{ name: 'fixture', keeps: 1, head: { metrics: { score: 3 } } }])
+  expect(await migrations()).toBe(readdirSync(shipped('db/migrations')).length)
+  expect(await contents()).toMatchObject(before)
+
+  const db = pawl.db()
+  const ctx = await createContext(pawl.home, db, { url: pawl.databaseUrl(), embedded: true })
+  await pawl.sql(`UPDATE projects SET config = config::jsonb || '{"stop": {}}', host = $1`, ctx.host)
+  await pawl.sql("INSERT INTO ideas (project_id, title) VALUES (1, 'After the migration')")
+  await activate(db, 1)
+  const child = (await takeTurn(ctx, 1)).children.find(({ summary }) => summary === 'After the migration')
+  const { user, password } = await issueAgentLogin(db, ctx.installation.id, child.workerId)
+  const agent = await openClient(withLogin(ctx.databaseUrl, user, password), 'agent')
+  onTestFinished(() => agent.end())
+  await agent.query("INSERT INTO comments (body) VALUES ('It works')")
+  expect((await agent.query('SELECT DISTINCT suite FROM measurements')).rows).toEqual([{ suite: 'main' }])
+  await expect(agent.query("UPDATE candidates SET verdict = 'keep'")).rejects.toThrow('permission denied')
+})
+
+test('a migration needs its backup, which restores the ledger as it was and frees no id', async () => {
+  const dump = dumpOf(formats[0])
+  await pawl.pawl(['restore', fileWith(dump)])
+  const [before, applied] = [await contents(), await migrations()]
+  rmSync(backups, { recursive: true, force: true })
+  writeFileSync(backups, 'in the way')
+  const refused = await pawl.attempt(['sql', 'SELECT 1'])
+  expect([refused.exitCode, refused.stderr]).toEqual([1, expect.stringContaining('cannot be backed up first')])
+  expect(await migrations()).toBe(applied)
+
+  rmSync(backups)
+  mkdirSync(backups)
+  const old = [1, 2, 3].map((day) => `2000010${day}T000000000Z-0001-ledger.sql`)
+  for (const name of [...old, 'mine.sql']) writeFileSync(join(backups, name), '')
+  const { stdout, stderr } = await pawl.attempt(['comment', 'Later', '--json'])
+  const [, backup] = /Its backup is (.*)/.exec(stderr)
+  expect([...old, 'mine.sql'].map((name) => existsSync(join(backups, name)))).toEqual([false, true, true, true])
+
+  const damaged = { 'not a whole backup': dump.slice(0, -5000), 'cannot be restored': dump.replace('COPY ', 'COPPY ') }
+  for (const [complaint, text] of Object.entries(damaged))
+    expect((await pawl.attempt(['restore', fileWith(text)])).stderr).toContain(complaint)
+  expect(await pawl.sql("SELECT FROM comments WHERE body = 'Later'")).toHaveLength(1)
+
+  await pawl.pawl(['restore', backup])
+  expect([await contents(), await migrations()]).toEqual([before, applied])
+  const [{ id }] = await pawl.sql("INSERT INTO comments (project_id, body) VALUES (1, 'Again') RETURNING id")
+  expect(id).toBeGreaterThan(JSON.parse(stdout).id)
+})
