@@ -1,4 +1,5 @@
 import { SECOND } from './campaign/backoff.ts'
+import { dollars } from './charges.ts'
 import type { Spend } from './config/outside-schema.ts'
 
 /** The last time that the `[spend]` command ran. */
@@ -19,10 +20,6 @@ const GRACE_MS = 60 * SECOND
 export function parseDollars(output: string): number | undefined {
   const usd = Number(/^\$?(-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)$/i.exec(output.trim())?.[1])
   return Number.isFinite(usd) ? usd : undefined
-}
-
-export function dollars(usd: number): string {
-  return `$${usd.toFixed(2)}`
 }
 
 export function msUntilDue({ interval }: Spend, reading: SpendReading | undefined): number {
