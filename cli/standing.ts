@@ -6,6 +6,7 @@ import { headLine } from '../db/heads.ts'
 import { countIdeas } from '../db/ideas.ts'
 import { scoresOf } from '../db/measurements.ts'
 import { readProgress } from '../db/progress.ts'
+import { spentElsewhere } from '../db/spend.ts'
 import type { Candidate, Project } from '../db/tables.ts'
 import type { WebUi } from './links.ts'
 
@@ -84,6 +85,7 @@ export async function readStanding(db: Db, project: Project, ui?: WebUi) {
     unconfirmed_keeps: line.filter(({ cause }) => cause === 'unconfirmed').length,
     audit: await currentAudit(db, project),
     spent: { runs, open_runs: openRuns, tokens, usd, unpriced, hours: activeSeconds / 3600 },
+    spend: await spentElsewhere(db, project),
     stop: config.stop,
     ideas: await countIdeas(db, id),
     agents: agents.map((agent) => ({ ...agent, ui: ui?.workflow(name, agentWorkflowName(agent)) ?? null })),

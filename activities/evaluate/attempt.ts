@@ -1,12 +1,13 @@
 import { lstatSync, mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Command } from '../../core/config/schema.ts'
-import { evaluationEnvironment } from '../../core/environment.ts'
+import { evaluationEnvironment, notifyVariables } from '../../core/environment.ts'
 import { messageOf } from '../../core/errors.ts'
 import { argvOf } from '../../core/evaluation/evaluator.ts'
 import type { Metrics } from '../../core/evaluation/output-scanner.ts'
 import type { Reading } from '../../core/evaluation/reading.ts'
 import { type ParsedUnits, parseUnits } from '../../core/evaluation/units.ts'
+import { LIMITS, size } from '../../core/limits.ts'
 import { withPiloopVariables } from '../../core/piloop.ts'
 import { callerEnvironment } from '../caller-environment.ts'
 import type { Context } from '../context.ts'
@@ -37,8 +38,6 @@ export interface Attempt {
 
 export const STAGES = ['setup', 'evaluate'] as const
 
-const UNITS_LIMIT_MB = 16
-
 function unitsFile(folder: string): string {
   return join(folder, 'units', 'units.json')
 }
@@ -47,9 +46,9 @@ function readUnits(folder: string, metrics: Metrics): ParsedUnits {
   try {
     const stat = lstatSync(unitsFile(folder), { throwIfNoEntry: false })
     if (!stat) return { units: {} }
-    if (!stat.isFile() || stat.size > UNITS_LIMIT_MB * 2 ** 20)
+    if (!stat.isFile() || stat.size > LIMITS.units)
       return {
-        error: `The units file must be a plain file of at most ${UNITS_LIMIT_MB} MB. Report fewer, larger units.`,
+        error: `The units file must be a plain file of at most ${size(LIMITS.units)}. Report fewer, larger units.`,
       }
     return parseUnits(new TextDecoder().decode(readFileSync(unitsFile(folder))), metrics)
   } catch (error) {
@@ -104,7 +103,11 @@ export async function attempt(
     argv: argvOf(command),
     cwd: worktree.tree,
     env: {
-      ...evaluationEnvironment(callerEnvironment(ctx.home, survey.repository), config.evaluate_env),
+      ...evaluationEnvironment(
+        callerEnvironment(ctx.home, survey.repository),
+        config.evaluate_env,
+        notifyVariables(config),
+      ),
       ...withPiloopVariables({ PAWL_PROJECT: config.name, ...variables }),
       TMPDIR: temp,
     },

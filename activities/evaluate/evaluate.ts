@@ -7,6 +7,7 @@ import { digest } from '../digest.ts'
 import { listFolder, readRecord, writeRecord } from '../files.ts'
 import type { Home } from '../home.ts'
 import { isHostFault } from '../host-fault.ts'
+import { ranOutOfDisk } from '../outside/disk.ts'
 import { awaitJob, cancelJob, hasStarted, isRunning } from '../processes/job.ts'
 import { lease, poolOf, release } from '../worktrees/pool.ts'
 import { removeFolder } from '../worktrees/remove.ts'
@@ -80,11 +81,14 @@ async function evaluateAs(
   }
   save(notes)
   const attemptFolder = join(folder, String(notes.attempt))
-  const { reading, exit } = await attempt(ctx, rig, order, lease(pool, name), attemptFolder).catch((error) => {
+  const worktree = lease(pool, name)
+  const { reading, exit } = await attempt(ctx, rig, order, worktree, attemptFolder).catch((error) => {
     // Nobody may ask for this evaluation again. Once a job has started, though, the worktree is that job's.
     if (!STAGES.some((stage) => hasStarted(join(attemptFolder, stage)))) release(pool, name)
     throw error
   })
+  const ownFiles = [worktree.tree, join(attemptFolder, 'tmp')]
+  const diskIsFull = reading.kind === 'crash' && (await ranOutOfDisk(ctx.home, rig.config, reading.error, ownFiles))
   release(pool, name)
 
   const usd = notes.usd + (exit?.scanned?.usd ?? 0)
@@ -95,6 +99,7 @@ async function evaluateAs(
   }
   const end = exit?.end
   const losses = (notes.losses ?? 0) + 1
+  if (diskIsFull) await again('The disk is full.', 5000)
   if (end?.kind === 'cancelled') await again('The evaluation was interrupted.', 1000)
   if (end?.kind === 'lost' && losses < MOST_LOSSES) await again('The evaluation was lost.', 100, { losses })
   if (end?.kind === 'unstartable' && isHostFault(end.error)) await again(`The host is exhausted: ${end.error}`, 5000)

@@ -1,9 +1,10 @@
-import { messageOf } from '../../core/errors.ts'
+import { messageOf, PawlError } from '../../core/errors.ts'
 import { getCandidate } from '../../db/candidates.ts'
 import { json, NOW } from '../../db/database.ts'
 import type { Project, Trial, Worker } from '../../db/tables.ts'
 import { getWorker } from '../../db/workers.ts'
 import type { Context } from '../context.ts'
+import { refuseOversizedTree } from '../git/added-bytes.ts'
 import { commitTree, copyObjects } from '../git/commits.ts'
 import { fetchOnly, projectWithCommits } from '../hosts/exchange.ts'
 import { hostToEvaluate } from '../hosts/place.ts'
@@ -22,6 +23,7 @@ async function commitFor({ db }: Context, project: Project, trial: Trial, agent:
   const env = agent?.worktree
     ? { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objectsOf(agent.worktree)) }
     : undefined
+  await refuseOversizedTree({ gitDir, env }, 'This trial', trial.tree_sha, head.tree_sha)
   const { sha } = await commitTree({ gitDir, env }, trial.tree_sha, [head.commit_sha], `Trial ${trial.id}`)
   if (env) await copyObjects({ gitDir, env }, { gitDir }, [sha], head.commit_sha)
   return sha
@@ -46,7 +48,9 @@ export async function runTrial(ctx: Context, trialId: number): Promise<'elsewher
   const commit =
     trial.commit_sha ??
     (await commitFor(ctx, project, trial, agent).catch((error) =>
-      finish({ error: `The files could not be read: ${messageOf(error)}` }),
+      finish({
+        error: error instanceof PawlError ? error.message : `The files could not be read: ${messageOf(error)}`,
+      }),
     ))
   if (!commit) return 'done'
   if (trial.commit_sha) await fetchOnly(ctx.home, project.survey, trialRef(project, trialId))

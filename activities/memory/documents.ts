@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { glob } from 'tinyglobby'
 import { decodeText } from '../../core/config/parse.ts'
 import type { Config } from '../../core/config/schema.ts'
+import { LIMITS, MB } from '../../core/limits.ts'
 import { matcher } from '../../core/protection.ts'
 import { oneLine } from '../../core/text.ts'
 import { baselineOf } from '../../db/audits.ts'
@@ -13,8 +14,6 @@ import type { Project } from '../../db/tables.ts'
 import { findCommit } from '../git/commits.ts'
 import { git, gitBytes, gitList } from '../git/git.ts'
 import { reasonToWithhold } from './public-files.ts'
-
-const LIMIT_MB = 1
 
 interface Source {
   readonly path: string
@@ -73,7 +72,7 @@ async function inHead(db: Db, project: Project): Promise<Source[]> {
 
 async function textOf({ path, size, withheld, read }: Source): Promise<string> {
   if (withheld) throw new Error(withheld)
-  if ((await size()) > LIMIT_MB * 2 ** 20) throw new Error(`it is larger than ${LIMIT_MB} MB`)
+  if ((await size()) > LIMITS.document) throw new Error(`it is larger than ${LIMITS.document / MB} MB`)
   const bytes = await read()
   if (bytes.includes(0) || !isUtf8(bytes)) throw new Error('it is binary, or not UTF-8')
   return decodeText(path, bytes)

@@ -7,6 +7,8 @@ import { promptFiles } from '../../core/config/roles.ts'
 import { BRIEF_FILE, CONFIG_FILE, type Config, type FileConfig } from '../../core/config/schema.ts'
 import type { Environment } from '../../core/environment.ts'
 import { messageOf, PawlError } from '../../core/errors.ts'
+import { LIMITS, size } from '../../core/limits.ts'
+import { webhookProblem } from '../../core/notification.ts'
 import { PILOOP_CONFIG } from '../../core/piloop.ts'
 import { within } from '../../core/protection.ts'
 import { projectNameFor } from '../../core/repository-name.ts'
@@ -37,16 +39,14 @@ export function configFileIn(root: string): string | undefined {
   return [CONFIG_FILE, PILOOP_CONFIG].find((file) => existsSync(join(root, file)))
 }
 
-const LARGEST_FILE_MB = 1
-
 function readInside(root: string, file: string): Buffer {
   const stat = statSync(join(root, file), { throwIfNoEntry: false })
   if (!stat?.isFile())
     throw new PawlError(`${file} is not a file in ${root}.\nCreate it, or correct its path in the config.`)
   if (!within(realpathSync(join(root, file)), root))
     throw new PawlError(`${file} leads out of the repository.\nPut the file itself there.`)
-  if (stat.size > LARGEST_FILE_MB * 2 ** 20)
-    throw new PawlError(`${file} is larger than ${LARGEST_FILE_MB} MB.\nShorten it.`)
+  if (stat.size > LIMITS.projectFile)
+    throw new PawlError(`${file} is larger than ${size(LIMITS.projectFile)}.\nShorten it.`)
   return readFileSync(join(root, file))
 }
 
@@ -78,6 +78,9 @@ function withHarness(config: FileConfig, harness: string): FileConfig {
 function checkMachine(config: Config, env: Environment, { problems }: Findings): void {
   for (const name of new Set(requiredVariables(config).filter((each) => env[each] === undefined)))
     problems.push(`The config needs the variable ${name}, which is not set.\nExport it, then run this command again.`)
+  const webhook = config.notify?.url_env
+  const unusable = webhook && env[webhook] !== undefined && webhookProblem(webhook, env[webhook])
+  if (unusable) problems.push(unusable)
 }
 
 async function checkSandbox(

@@ -23,6 +23,8 @@ export interface Yield {
   readonly work: readonly Gathered[]
   /** Why nothing could be read from the worktree. */
   readonly wreckage: string | null
+  /** Why some of the work was left out. */
+  readonly refusal?: string | undefined
 }
 
 interface Source {
@@ -74,7 +76,7 @@ export async function gatherWork(ctx: Context, project: Project, run: Run, worke
   let wreckage = ''
   for (const read of [harvest, harvestFiles]) {
     const copied = await read(worktreeAt(worker.worktree), start)
-      .then((found) => copyWork(source, found))
+      .then(async (found) => ({ ...(await copyWork(source, found)), refusal: found.refusal }))
       .catch(async (error) => {
         if (isHostFault(error)) throw error
         // This throws if it is the user's repository that cannot be read.
@@ -84,7 +86,8 @@ export async function gatherWork(ctx: Context, project: Project, run: Run, worke
     if (!copied) continue
     await updateRefs(repository, copied.refs)
     await publish(ctx.home, project.survey, copied.refs)
-    return { work: copied.work, wreckage: null }
+    const { work, refusal } = copied
+    return { work, refusal, wreckage: work.length === 0 && refusal ? refusal : null }
   }
   return { work: [], wreckage }
 }

@@ -19,7 +19,7 @@ export interface Pinned {
   readonly candidateId: number
 }
 
-async function recordWork(tx: Db, run: Run, worker: Worker, { work, wreckage }: Yield): Promise<void> {
+async function recordWork(tx: Db, run: Run, worker: Worker, { work, wreckage, refusal }: Yield): Promise<void> {
   const { project_id, id: run_id, track, branch } = run
   let parent_id = run.base_candidate_id
   let recovered_id: number | null = null
@@ -40,7 +40,8 @@ async function recordWork(tx: Db, run: Run, worker: Worker, { work, wreckage }: 
     leftChanges: recovered_id !== null,
     leftFinding: await hasFinding(tx, actorOf(worker)),
   })
-  await tx.updateTable('runs').set({ outcome, counts, error, recovered_id }).where('id', '=', run_id).execute()
+  const told = [...new Set([error, refusal])].filter(Boolean).join('\n') || null
+  await tx.updateTable('runs').set({ outcome, counts, error: told, recovered_id }).where('id', '=', run_id).execute()
   await closeWorker(tx, worker.id, ending, error)
 }
 

@@ -37,6 +37,13 @@ function spent({ spent: { runs, tokens, usd, hours }, stop }: Standing): string 
   ].join(', ')
 }
 
+function elsewhere({ usd, limit, read_at, error }: NonNullable<Standing['spend']>): string {
+  const failing = error === null ? '' : '; the command fails'
+  if (usd === null || read_at === null) return `no reading yet${failing}`
+  const age = duration(Math.max(0, Date.now() - read_at.getTime()) / 1000)
+  return `${dollars(usd)}${limit === null ? '' : ` of ${dollars(limit)}`}, read ${age} ago${failing}`
+}
+
 function agents(standing: Standing): string {
   const rows = standing.agents.map(({ id, kind, harness, state, started_at, run_id, title, reason, usage, usd }) => [
     `${kind}#${id}`,
@@ -66,6 +73,7 @@ export function printStanding(project: Project, standing: Standing): void {
       Unpriced:
         standing.spent.unpriced.length > 0 &&
         `${describeUnpriced(standing.spent.unpriced)} are not in the dollars. Give their price under [prices].`,
+      Elsewhere: standing.spend && elsewhere(standing.spend),
       Ideas: Object.entries(standing.ideas)
         .map(([state, count]) => `${count} ${state}`)
         .join(', '),

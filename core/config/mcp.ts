@@ -1,3 +1,4 @@
+import { notifyVariables } from '../environment.ts'
 import type { Role } from './roles.ts'
 import type { Config } from './schema.ts'
 
@@ -16,6 +17,6 @@ export function variablesOf(server: Server): string[] {
 }
 
 /** The variables that the config asks its caller for. */
-export function requiredVariables(config: Pick<Config, 'evaluate_env' | 'mcp'>): string[] {
-  return [...config.evaluate_env, ...Object.values(config.mcp).flatMap(variablesOf)]
+export function requiredVariables(config: Pick<Config, 'evaluate_env' | 'mcp' | 'notify'>): string[] {
+  return [...config.evaluate_env, ...Object.values(config.mcp).flatMap(variablesOf), ...notifyVariables(config)]
 }

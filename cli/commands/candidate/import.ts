@@ -1,10 +1,11 @@
 import { Flags } from '@oclif/core'
+import { refuseOversizedTree } from '../../../activities/git/added-bytes.ts'
 import { readCommit, updateRefs } from '../../../activities/git/commits.ts'
 import { publish } from '../../../activities/hosts/exchange.ts'
 import { resolveCommit } from '../../../activities/register/repository.ts'
 import { pawlRef } from '../../../core/refs.ts'
 import { primaryOf } from '../../../core/verdict/rules.ts'
-import { addCandidate } from '../../../db/candidates.ts'
+import { addCandidate, getCandidate } from '../../../db/candidates.ts'
 import { withProjectLocked } from '../../../db/projects.ts'
 import { jsonFlag, projectFlag, textArg, usageError } from '../../arguments.ts'
 import { projectHolding, reportCandidate, submit } from '../../candidates.ts'
@@ -28,14 +29,18 @@ export default class CandidateImport extends PawlCommand {
     const { args, flags } = await this.parse(CandidateImport)
     this.session.refuseAgents()
     const db = await this.session.db()
-    const { id, name, path, config, survey } = await projectHolding(
-      this.session,
-      (await chooseProject(db, flags.project)).id,
-      [args.ref],
-    )
+    const {
+      id,
+      name,
+      path,
+      config,
+      survey,
+      head_id: bar,
+    } = await projectHolding(this.session, (await chooseProject(db, flags.project)).id, [args.ref])
     if (flags.track && !Object.hasOwn(config.tracks, flags.track))
       throw usageError(`${name} has no track "${flags.track}".`)
     const commit = await readCommit(survey.repository, await resolveCommit(path, args.ref))
+    await refuseOversizedTree(survey.repository, args.ref, commit.tree, (await getCandidate(db, bar)).tree_sha)
     const { candidate, head_id } = await withProjectLocked(db, id, async (tx, { head_id }) => {
       const added = await addCandidate(tx, commit, {
         project_id: id,
