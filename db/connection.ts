@@ -14,6 +14,9 @@ export function connectionSettings(url: string, actor: string): pg.ClientConfig 
   return {
     connectionString: url,
     connectionTimeoutMillis: 20_000,
+    // A host that was cut off would otherwise wait for ever on a connection that the server has closed.
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 15_000,
     application_name: 'pawl',
     options: `-c pawl.actor=${actor.replace(/[\s\\]/g, '\\$&')} -c search_path=public -c jit=off`,
     types,
