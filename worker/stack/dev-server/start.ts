@@ -26,7 +26,7 @@ function serverArguments({ port, uiPort }: Address<'temporal'>): string[] {
   return [
     ...['server', 'start-dev', `--db-filename=${DATABASE_FILE}`],
     ...[`--ip=${LOOPBACK}`, `--port=${port}`, `--ui-port=${uiPort}`],
-    ...['--sqlite-pragma=journal_mode=WAL', '--sqlite-pragma=synchronous=FULL'],
+    ...['--sqlite-pragma=journal_mode=WAL', '--sqlite-pragma=synchronous=FULL', '--sqlite-pragma=cache_size=-16000'],
     ...DYNAMIC_CONFIG.map((setting) => `--dynamic-config-value=${setting}`),
     ...SEARCH_ATTRIBUTES.map((name) => `--search-attribute=${name}=Keyword`),
   ]
@@ -38,7 +38,7 @@ async function launch(home: Home, say: Say): Promise<ServerRecord<'temporal'>> {
   mkdirSync(home.temporal, { recursive: true, mode: 0o700 })
   const ports = await choosePorts(recordedServer(home, 'temporal')?.address)
   // With a HOME of its own, the server neither reads nor writes the user's Temporal settings.
-  const env = { PATH: '/usr/bin:/bin', HOME: home.temporal, TEMPORAL_VERSION_CHECK_DISABLED: '1' }
+  const env = { PATH: '/usr/bin:/bin', HOME: home.temporal, TEMPORAL_VERSION_CHECK_DISABLED: '1', GOGC: '400', GOMEMLIMIT: '300MiB' }
   return await launchServer(home, 'temporal', ports, { file, args: serverArguments(ports), cwd: home.temporal, env })
 }
 
