@@ -39,6 +39,7 @@ async function readLedger(stack: Stack): Promise<Evidence['ledger']> {
       stack,
       `SELECT 'run ' || id FROM runs WHERE ${OWN} AND finished_at IS NULL
        UNION ALL SELECT 'agent ' || id FROM workers WHERE ${OWN} AND ended_at IS NULL
+       UNION ALL SELECT 'candidate ' || id FROM candidates WHERE ${OWN} AND verdict = 'pending'
        UNION ALL SELECT 'submission ' || id FROM submissions WHERE ${OWN} AND stage <> 'settled'`,
     ),
   }

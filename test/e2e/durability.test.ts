@@ -160,9 +160,9 @@ test('down ends agents and evaluations and blames no one, and up goes on from wh
 })
 
 test('a terminated workflow is started again, and only a cancel or stop --kill ends an agent, at no cost', async () => {
-  const client = await temporal()
   const { project, evaluations, letThrough } = projectWithSlowEvaluations({ config: { max_evaluations: 3 } })
   await project.init()
+  const client = await temporal()
   const [{ id: sweeper }] = await pawl.sql(
     "INSERT INTO workers (kind, project_id) VALUES ('watchdog', $1) RETURNING id",
     project.id,
