@@ -9,7 +9,10 @@ export function submissionsOfRun(db: Db, runId: number): Promise<Submission[]> {
   return db.selectFrom('submissions').selectAll().where('run_id', '=', runId).orderBy('id').execute()
 }
 
-/** A run screens its own commits. A person's request has no run, so the trunk does all of it. */
+/**
+ * A run screens its own commits. A person's request has no run, so the trunk does all of it.
+ * One that has been merged goes first: overtaken, it would be merged and judged again, and its merge never.
+ */
 export function nextOnTrunk(db: Db, projectId: number): Promise<Submission | undefined> {
   return db
     .selectFrom('submissions')
@@ -17,6 +20,7 @@ export function nextOnTrunk(db: Db, projectId: number): Promise<Submission | und
     .where('project_id', '=', projectId)
     .where('stage', '<>', 'settled')
     .where((eb) => eb.or([eb('stage', '=', 'trunk'), eb('run_id', 'is', null)]))
+    .orderBy((eb) => eb('merge_id', 'is', null))
     .orderBy('id')
     .limit(1)
     .executeTakeFirst()

@@ -7,6 +7,7 @@ import { stallWatch } from '../../activities/agents/stalls.ts'
 import { tagOf } from '../../activities/processes/descendants.ts'
 import { checkQueries } from '../../activities/register/queries.ts'
 import { HOUR } from '../../core/campaign/backoff.ts'
+import { nextOnTrunk } from '../../db/submissions.ts'
 import { queryLogin } from '../../db/user-queries.ts'
 import { configOf, withTracks } from '../core/campaign-fixtures.ts'
 import { scratch } from '../support/scratch.ts'
@@ -283,4 +284,12 @@ describe('launch requests', () => {
     expect(await project.turn()).toEqual([])
     expect(await project.rows('workers')).toMatchObject([{ state: 'killed', ending: 'cancelled' }])
   })
+})
+
+test('the trunk confirms a merge before an older submission that has arrived since', async () => {
+  const project = await ledger.project()
+  const onTrunk = { kind: 'commit', candidate_id: project.baseline.id, stage: 'trunk' }
+  await project.add('submissions', onTrunk)
+  await project.add('submissions', { ...onTrunk, merge_id: project.baseline.id })
+  expect((await nextOnTrunk(pawl.db(), project.id)).merge_id).toBe(project.baseline.id)
 })
