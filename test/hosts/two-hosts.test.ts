@@ -127,9 +127,7 @@ test('the work of a host that is cut off goes to the other, and its return chang
   for (const file of ['a', 'b', 'c', 'd'])
     await shared.idea(`if [ $WHERE = owner ]; then wait_for go; else ${onVisitor}; fi; gain ${file} 1`)
   await shared.start()
-  await expect
-    .poll(() => inWorktrees('*/evaluations/*/tree/stalls-on-visitor'))
-    .toHaveLength(1)
+  await expect.poll(() => inWorktrees('*/evaluations/*/tree/stalls-on-visitor')).toHaveLength(1)
   await visitor.cutOff()
   for (const each of [shared, local]) each.open('go')
 
