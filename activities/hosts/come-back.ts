@@ -3,7 +3,7 @@ import { dropLogin } from '../../db/logins.ts'
 import { getRun } from '../../db/runs.ts'
 import type { Worker } from '../../db/tables.ts'
 import { agentFolder, releaseWorktree, setupFolder } from '../agents/assignment.ts'
-import { killAgent } from '../agents/supervise.ts'
+import { killAgent, settleSpend } from '../agents/supervise.ts'
 import type { Context } from '../context.ts'
 import { awaitJob, hasStarted } from '../processes/job.ts'
 import { gatherWork } from '../runs/gather.ts'
@@ -15,6 +15,7 @@ async function clear(ctx: Context, worker: Worker): Promise<void> {
   const { db } = ctx
   const folder = agentFolder(ctx.home, worker)
   await Promise.all([setupFolder(folder), folder].filter(hasStarted).map((job) => awaitJob(job)))
+  await settleSpend(ctx, worker)
   if (worker.login) await dropLogin(db, worker.login)
   const project = await projectHere(ctx, worker.project_id)
   const run = worker.run_id === null ? undefined : await getRun(db, worker.run_id)
