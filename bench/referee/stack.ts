@@ -8,6 +8,8 @@ import { findPostgres, findTemporal } from '../../worker/stack/programs.ts'
 /** A Pawl with a home of its own, and nothing of the caller's environment. */
 export interface Stack {
   readonly folder: string
+  /** The environment of its commands. */
+  readonly env: NodeJS.ProcessEnv
   readonly pawl: (cwd: string, ...args: string[]) => Promise<string>
   readonly git: (cwd: string, ...args: string[]) => Promise<string>
   readonly sql: <Row>(statement: string) => Promise<Row[]>
@@ -31,7 +33,7 @@ export async function withStack<T>(work: (stack: Stack) => Promise<T>): Promise<
   // Ctrl-C also reaches the command that is running, whose end unwinds to the clean-up below.
   process.once('SIGINT', () => console.error('Stopping.'))
   try {
-    return await work({ folder, pawl, git, sql: async (text) => JSON.parse(await pawl(folder, 'sql', text, '--json')) })
+    return await work({ folder, env, pawl, git, sql: async (text) => JSON.parse(await pawl(folder, 'sql', text, '--json')) })
   } finally {
     await pawl(folder, 'down')
     rmSync(folder, { recursive: true, force: true })

@@ -1,0 +1,31 @@
+// Records a history of each workflow for the replay test. Run it at a release, and keep the earlier recordings.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { hostname } from 'node:os'
+import { join } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import { Client, Connection } from '@temporalio/client'
+import { historyToJSON } from '@temporalio/common/lib/proto-utils.js'
+import { writeRecord } from '../../dist/activities/files.js'
+import { shipped } from '../../dist/activities/package-root.js'
+import { withStack } from '../../dist/bench/referee/stack.js'
+import { playEveryWorkflow } from './scenario.js'
+
+const { version } = JSON.parse(readFileSync(shipped('package.json'), 'utf8'))
+const target = shipped('test', 'histories', version)
+mkdirSync(target, { recursive: true })
+
+await withStack(async (stack) => {
+  writeRecord(join(stack.folder, 'home', 'private', 'host.json'), 'recorder')
+  await playEveryWorkflow(stack)
+  const { temporal } = JSON.parse(await stack.pawl(stack.folder, 'status', '--json'))
+  const client = new Client({ connection: await Connection.connect({ address: temporal.address }) })
+  const counts = new Map()
+  for await (const { type, workflowId, runId } of client.workflow.list()) {
+    const history = await client.workflow.getHandle(workflowId, runId).fetchHistory()
+    const text = historyToJSON(history).replaceAll(`@${hostname()}`, '@recorder').replaceAll(shipped(), '')
+    counts.set(type, (counts.get(type) ?? 0) + 1)
+    writeFileSync(join(target, `${type}-${counts.get(type)}.json.gz`), gzipSync(text))
+  }
+  await client.connection.close()
+  console.log(`Recorded in ${target}:`, Object.fromEntries(counts))
+})
