@@ -15,7 +15,9 @@ for (const output of ['dist', 'oclif.manifest.json']) rmSync(join(root, output),
 execFileSync(process.execPath, [join(typescript, 'bin', 'tsc')], { cwd: root, stdio: 'inherit' })
 
 const workflowsPath = join(root, 'dist', 'workflows', 'index.js')
-const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') })
+// These hold no workflow's state, and would otherwise be loaded anew for every run.
+const preloadModules = ['@temporalio/workflow', '@temporalio/common']
+const { code } = await bundleWorkflowCode({ workflowsPath, preloadModules, logger: new DefaultLogger('WARN') })
 writeFileSync(join(root, 'dist', 'workflow-bundle.js'), code)
 
 const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' }

@@ -20,7 +20,7 @@ export interface Enclosure {
 }
 
 function real(paths: readonly string[]): string[] {
-  return paths.filter((path) => existsSync(path)).map((path) => realpathSync(path))
+  return paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path))
 }
 
 function wallsOf(home: Home, { argv, env }: JobSpec, { repository, links, ...enclosure }: Enclosure): Wall[] {

@@ -69,9 +69,9 @@ async function open(worktree: Worktree, start: GitFolder): Promise<GitPlace> {
   return { gitDir: worktree.gitDir, workTree: worktree.tree }
 }
 
-async function changesOver(place: GitPlace, tip: string): Promise<string | null> {
+async function changesOver(place: GitPlace, tip: string, tipTree?: string): Promise<string | null> {
   const files = await snapshotFiles(place, tip)
-  return files === (await git(place, ['rev-parse', `${tip}^{tree}`])) ? null : files
+  return files === (tipTree ?? (await git(place, ['rev-parse', `${tip}^{tree}`]))) ? null : files
 }
 
 /** The files alone, for when the agent's git folder is beyond reading. */
@@ -92,7 +92,7 @@ export async function harvest(worktree: Worktree, start: GitFolder): Promise<Har
   const commits = await logCommits(place, ['--first-parent', '--date-order', '--reverse', `-${MOST_COMMITS}`, ...range])
   // In the middle of a rebase, the files are git's half-done work and not the agent's.
   if (rebasing) return withoutOversized({ place, commits, tip, uncommitted: null }, start.commit)
-  const uncommitted = await changesOver(place, tip).catch((error) => {
+  const uncommitted = await changesOver(place, tip, commits.find(({ sha }) => sha === tip)?.tree).catch((error) => {
     // Files that git cannot add must not cost the commits.
     if (commits.length === 0 || isHostFault(error)) throw error
     return null
