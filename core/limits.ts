@@ -13,6 +13,8 @@ export const LIMITS = {
   stdin: 16 * MB,
   /** What one commit or trial adds, uncompressed. */
   commit: 100 * MB,
+  /** Each of an agent's two logs. */
+  log: 32 * MB,
 } as const
 
 /** An agent that merges some long branch must not queue an evaluation for each of its commits. */

@@ -1,5 +1,12 @@
 import type pg from 'pg'
 
+import { storable } from '../core/text.ts'
+
+/** Agents' and evaluators' text may hold any byte, and no write may fail on that. */
+export function storableValue(value: unknown): unknown {
+  return typeof value === 'string' ? storable(value) : value
+}
+
 /** Makes a connection prepare its statements. Planning them was most of what the daemon cost Postgres. */
 export function prepareStatements(client: pg.PoolClient): void {
   const query = client.query.bind(client)
@@ -9,7 +16,7 @@ export function prepareStatements(client: pg.PoolClient): void {
     // One without values may be several statements.
     if (values.length === 0) return query(text)
     if (!names.has(text)) names.set(text, `s${++count}`)
-    return query({ name: names.get(text), text, values }).catch((error) => {
+    return query({ name: names.get(text), text, values: values.map(storableValue) }).catch((error) => {
       // A migration may have changed what they return.
       names.clear()
       throw error

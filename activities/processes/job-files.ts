@@ -8,7 +8,7 @@ export interface JobSpec {
   readonly env: Readonly<Record<string, string>>
   readonly stdinPath?: string | undefined
   readonly timeoutSeconds: number
-  /** An agent's output is kept in full. Otherwise only its end is, and stdout is scanned for these metrics. */
+  /** An agent's output is logged. Otherwise only its end is, and stdout is scanned for these metrics. */
   readonly output: { readonly kind: 'log' } | { readonly kind: 'scan'; readonly metrics: readonly WantedMetric[] }
 }
 

@@ -5,6 +5,7 @@ import type { Readable } from 'node:stream'
 import { finished } from 'node:stream/promises'
 import { setTimeout as delay } from 'node:timers/promises'
 import { OutputScanner } from '../../core/evaluation/output-scanner.ts'
+import { LIMITS } from '../../core/limits.ts'
 import { readRecord, writeRecord } from '../files.ts'
 import { openCappedLog } from './capped-log.ts'
 import { killDescendants, tagOf } from './descendants.ts'
@@ -17,7 +18,6 @@ const TICK_MS = 200
 /** A longer gap between ticks means that the machine slept, which is not the job's fault. */
 const LONGEST_TICK_MS = 5000
 const TAIL_LENGTH = 2000
-const LOG_BYTES = 32 * 2 ** 20
 
 /** Only one supervisor ever wins a folder, however many were started. */
 function claim(folder: string): boolean {
@@ -81,7 +81,7 @@ async function supervise(folder: string, spec: JobSpec): Promise<JobExit> {
   const scanner = spec.output.kind === 'scan' ? new OutputScanner(spec.output.metrics) : undefined
   const [outLog, errLog] = scanner
     ? []
-    : (['stdout.log', 'stderr.log'] as const).map((name) => openCappedLog(jobFile(folder, name), LOG_BYTES))
+    : (['stdout.log', 'stderr.log'] as const).map((name) => openCappedLog(jobFile(folder, name), LIMITS.log))
   const pipes = openPipes(controlFolder(folder))
   const stdin = spec.stdinPath ? openSync(spec.stdinPath, 'r') : 'ignore'
   const stdio = [stdin, pipes.stdout.writer, pipes.stderr.writer] as const

@@ -1,4 +1,4 @@
-import { createReadStream, existsSync } from 'node:fs'
+import { createReadStream, existsSync, statSync } from 'node:fs'
 import { StringDecoder } from 'node:string_decoder'
 import { Flags } from '@oclif/core'
 import { agentFolder } from '../../activities/agents/assignment.ts'
@@ -20,6 +20,8 @@ function follower(path: string, to: NodeJS.WriteStream): () => Promise<void> {
   let start = 0
   return async () => {
     if (!existsSync(path)) return
+    // A log that passes its limit shrinks.
+    start = Math.min(start, statSync(path).size)
     for await (const chunk of createReadStream(path, { start }) as AsyncIterable<Buffer>) {
       start += chunk.length
       to.write(printable(decoder.write(chunk)))
@@ -55,6 +57,8 @@ export default class Logs extends PawlCommand {
       return now.ended_at || !flags.follow ? now : undefined
     }
     const { error } = await waitFor(this.session, catchUp, false)
+    if (agent.log_dir && !existsSync(jobFile(folder, 'stdout.log')))
+      tell('Its logs are gone. `pawl gc` frees old ones.')
     if (error) tell(error)
   }
 }
