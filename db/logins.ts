@@ -24,8 +24,10 @@ export async function issueLogin(db: Db, user: string, group: string): Promise<L
   const password = randomBytes(24).toString('hex')
   const [name, limit] = [sql.id(user), sql.lit(`${LONGEST_TRANSACTION_SECONDS}s`)]
   await inTransaction(db, async (tx) => {
-    if (!(await exists(tx, user))) await sql`CREATE ROLE ${name} IN ROLE ${sql.id(group)} ROLE CURRENT_USER`.execute(tx)
-    await sql`
+    const create = (await exists(tx, user))
+      ? sql``
+      : sql`CREATE ROLE ${name} IN ROLE ${sql.id(group)} ROLE CURRENT_USER;`
+    await sql`${create}
       ALTER ROLE ${name} LOGIN PASSWORD ${sql.lit(password)} CONNECTION LIMIT ${sql.lit(CONNECTIONS)};
       ALTER ROLE ${name} SET statement_timeout = ${limit};
       ALTER ROLE ${name} SET idle_in_transaction_session_timeout = ${limit}`.execute(tx)

@@ -69,15 +69,15 @@ async function open(worktree: Worktree, start: GitFolder): Promise<GitPlace> {
   return { gitDir: worktree.gitDir, workTree: worktree.tree }
 }
 
-async function changesOver(place: GitPlace, tip: string, tipTree?: string): Promise<string | null> {
-  const files = await snapshotFiles(place, tip)
-  return files === (tipTree ?? (await git(place, ['rev-parse', `${tip}^{tree}`]))) ? null : files
+function treeOf(place: GitPlace, commit: string): Promise<string> {
+  return git(place, ['rev-parse', `${commit}^{tree}`])
 }
 
 /** The files alone, for when the agent's git folder is beyond reading. */
 export async function harvestFiles(worktree: Worktree, start: GitFolder): Promise<Harvest> {
   const place = await open(worktree, start)
-  const uncommitted = await changesOver(place, start.commit)
+  const files = await snapshotFiles(place, start.commit)
+  const uncommitted = files === (await treeOf(place, start.commit)) ? null : files
   return withoutOversized({ place, commits: [], tip: start.commit, uncommitted }, start.commit)
 }
 
@@ -89,13 +89,22 @@ export async function harvest(worktree: Worktree, start: GitFolder): Promise<Har
   const tips = await commitsAmong(place, [head, ...branches])
   const tip = head && tips.includes(head) ? head : start.commit
   const range = [tip, ...tips, `^${start.commit}`]
-  const commits = await logCommits(place, ['--first-parent', '--date-order', '--reverse', `-${MOST_COMMITS}`, ...range])
+  const listing = logCommits(place, ['--first-parent', '--date-order', '--reverse', `-${MOST_COMMITS}`, ...range])
+  const committed = listing.then((commits) =>
+    withoutOversized({ place, commits, tip, uncommitted: null }, start.commit),
+  )
   // In the middle of a rebase, the files are git's half-done work and not the agent's.
-  if (rebasing) return withoutOversized({ place, commits, tip, uncommitted: null }, start.commit)
-  const uncommitted = await changesOver(place, tip, commits.find(({ sha }) => sha === tip)?.tree).catch((error) => {
+  if (rebasing) return committed
+  const snapshot = snapshotFiles(place, tip)
+  // Side by side, since the agent's slot is waiting. Most agents leave nothing uncommitted.
+  await Promise.allSettled([committed, snapshot])
+  const commits = await listing
+  const files = await snapshot.catch((error) => {
     // Files that git cannot add must not cost the commits.
     if (commits.length === 0 || isHostFault(error)) throw error
     return null
   })
-  return withoutOversized({ place, commits, tip, uncommitted }, start.commit)
+  const tipTree = commits.find(({ sha }) => sha === tip)?.tree ?? (await treeOf(place, tip))
+  if (files === null || files === tipTree) return committed
+  return withoutOversized({ place, commits, tip, uncommitted: files }, start.commit)
 }

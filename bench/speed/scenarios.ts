@@ -105,7 +105,7 @@ const idle: Scenario = async (stack) => {
 }
 
 export const SCENARIOS: Readonly<Record<string, Scenario>> = {
-  tiny: besideTheLoop('Tiny repository, 1 slot, to the loop', 10, 100, { name: 'tiny', runs: 100, slots: 1 }),
+  tiny: besideTheLoop('Tiny repository, 1 slot, to the loop', 10, 100, { name: 'tiny', runs: 200, slots: 1 }),
   slots: besideTheLoop('Tiny repository, 8 slots, to the loop', 6, 100, { name: 'slots', runs: 200, slots: 8 }),
   files: besideTheLoop('20,000 files, 1 slot, to the loop', 0.5, 5, {
     name: 'files',
