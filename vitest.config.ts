@@ -1,14 +1,36 @@
 import { defineConfig } from 'vitest/config'
+import { BaseSequencer, type TestSpecification } from 'vitest/node'
+
+/** These keep no state in their modules, so one process can run them all without loading the source again. */
+const PURE = ['test/{core,bench,evaluate}/*.test.ts']
+
+/** The long files start first, so that the short ones fill the end. */
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number =>
+      [/\/(durability|two-hosts|real-clis)\./, /\/e2e\//, /\/(db|harnesses|stack)\//, /./].findIndex((kind) =>
+        kind.test(moduleId),
+      )
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b))
+  }
+}
+
+const common = {
+  // An end-to-end file starts a whole stack, which is slow while other files load the machine.
+  testTimeout: 120_000,
+  hookTimeout: 300_000,
+  expect: { poll: { timeout: 60_000, interval: 100 } },
+}
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
-    exclude: ['**/node_modules/**'],
     globalSetup: 'test/support/global-setup.ts',
-    // An end-to-end file starts a whole stack, which is slow while another file loads the machine.
-    testTimeout: 120_000,
-    hookTimeout: 300_000,
-    maxWorkers: 2,
-    expect: { poll: { timeout: 60_000, interval: 100 } },
+    // One more than CI has cores, since some tests wait out a real pause.
+    maxWorkers: 3,
+    sequence: { sequencer: LongestFirst },
+    projects: [
+      { test: { ...common, name: 'pure', include: PURE, isolate: false } },
+      { test: { ...common, name: 'real', include: ['test/**/*.test.ts'], exclude: ['**/node_modules/**', ...PURE] } },
+    ],
   },
 })

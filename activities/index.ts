@@ -18,6 +18,7 @@ import { screenSubmission } from './referee/screen.ts'
 import { confirmSubmission, mergeStale, nextTrunkJob, rescoreKeep } from './referee/trunk.ts'
 import { measureBaseline, registerProject } from './register/register.ts'
 import { closeRun, pinCommits, pinnedCommits } from './runs/pin.ts'
+import { inTurn } from './turnstile.ts'
 
 /** These need only the database and Temporal, so any daemon may run them. */
 export function createLedgerActivities(ctx: Context, client: Client) {
@@ -53,8 +54,8 @@ export function createHostActivities(ctx: Context) {
     superviseAgent: bound(superviseAgent),
     killAgent: bound(killAgent),
     closeSweep: durable((workerId: number) => clearGivenUp(ctx).then(() => closeSweep(ctx, workerId))),
-    pinCommits: bound(pinCommits),
-    screenSubmission: bound(screenSubmission),
+    pinCommits: durable((runId: number) => inTurn('pin', () => pinCommits(ctx, runId))),
+    screenSubmission: durable((id: number) => inTurn('screen', () => screenSubmission(ctx, id))),
     mergeStale: bound(mergeStale),
     confirmSubmission: bound(confirmSubmission),
     archiveDocuments: bound(archiveDocuments),

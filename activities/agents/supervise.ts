@@ -9,6 +9,7 @@ import type { Context } from '../context.ts'
 import { projectHere } from '../hosts/project-here.ts'
 import { cancelJob, describeFailure, hasStarted, isCancelled } from '../processes/job.ts'
 import type { JobExit } from '../processes/job-files.ts'
+import { inTurn } from '../turnstile.ts'
 import { UnfitCommit } from '../worktrees/checkout.ts'
 import { agentFolder, assignmentHere, harnessFolder, releaseWorktree, setupFolder } from './assignment.ts'
 import type { AgentReader, HarnessEnd, HarnessReport, ProviderEnd } from './harnesses/harness.ts'
@@ -82,7 +83,7 @@ async function spawnAgent(ctx: Context, worker: Worker, folder: string): Promise
   const assignment = await assignmentHere(ctx, worker)
   if (!assignment) return { ending: 'cancelled', error: `The role ${worker.kind} is no longer in the config.` }
   try {
-    await launchAgent(ctx, assignment, folder)
+    await inTurn('launch', () => launchAgent(ctx, assignment, folder))
     return undefined
   } catch (error) {
     if (hasStarted(folder)) return undefined

@@ -33,7 +33,13 @@ export async function withStack<T>(work: (stack: Stack) => Promise<T>): Promise<
   // Ctrl-C also reaches the command that is running, whose end unwinds to the clean-up below.
   process.once('SIGINT', () => console.error('Stopping.'))
   try {
-    return await work({ folder, env, pawl, git, sql: async (text) => JSON.parse(await pawl(folder, 'sql', text, '--json')) })
+    return await work({
+      folder,
+      env,
+      pawl,
+      git,
+      sql: async (text) => JSON.parse(await pawl(folder, 'sql', text, '--json')),
+    })
   } finally {
     await pawl(folder, 'down')
     rmSync(folder, { recursive: true, force: true })

@@ -38,7 +38,7 @@ function besideTheLoop(measure: string, most: number, loopRuns: number, shape: S
 /** From when the last slot is first filled until the last idea starts: before and after, no order could fill them. */
 const busy: Scenario = async (stack) => {
   const slots = 32
-  const runs = await runCampaign(stack, { name: 'busy', runs: 5 * slots, slots, agentSeconds: 20 })
+  const runs = await runCampaign(stack, { name: 'busy', runs: 8 * slots, slots, agentSeconds: 20 })
   const starts = runs.map(({ agentStarted }) => agentStarted).sort((a, b) => a - b)
   const [from = 0, to = 0] = [starts[slots - 1], starts.at(-1)]
   const worked = runs.reduce(

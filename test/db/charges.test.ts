@@ -34,7 +34,11 @@ test('a model without a price stops its agent and all launches, with one escalat
   expect(await project.turn()).toEqual([])
   expect(await project.rows('comments', "kind = 'escalation'")).toHaveLength(1)
 
-  await pawl.sql("UPDATE projects SET config = jsonb_set(config::jsonb, '{prices}', $2) WHERE id = $1", project.id, PRICES)
+  await pawl.sql(
+    "UPDATE projects SET config = jsonb_set(config::jsonb, '{prices}', $2) WHERE id = $1",
+    project.id,
+    PRICES,
+  )
   expect(await progressOf(project)).toMatchObject({ usd: 2, unpriced: [] })
   expect(await project.turn()).toMatchObject([{ resumes_id: agent.id }])
 })

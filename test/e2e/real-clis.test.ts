@@ -1,10 +1,10 @@
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest'
-import { useInstallation } from '../support/installation.ts'
+import { useSharedInstallation } from '../support/installation.ts'
 import { realCliEnvironment, SCRIPTED_MODELS, withRetries } from '../support/real-clis.ts'
 import { scratch } from '../support/scratch.ts'
 import { startScriptedModel } from '../support/scripted-model.ts'
 
-const pawl = useInstallation()
+const pawl = useSharedInstallation()
 
 const HARNESSES = ['claude', 'codex', 'pi']
 

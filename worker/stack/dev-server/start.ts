@@ -38,7 +38,13 @@ async function launch(home: Home, say: Say): Promise<ServerRecord<'temporal'>> {
   mkdirSync(home.temporal, { recursive: true, mode: 0o700 })
   const ports = await choosePorts(recordedServer(home, 'temporal')?.address)
   // With a HOME of its own, the server neither reads nor writes the user's Temporal settings.
-  const env = { PATH: '/usr/bin:/bin', HOME: home.temporal, TEMPORAL_VERSION_CHECK_DISABLED: '1', GOGC: '400', GOMEMLIMIT: '300MiB' }
+  const env = {
+    PATH: '/usr/bin:/bin',
+    HOME: home.temporal,
+    TEMPORAL_VERSION_CHECK_DISABLED: '1',
+    GOGC: '400',
+    GOMEMLIMIT: '300MiB',
+  }
   return await launchServer(home, 'temporal', ports, { file, args: serverArguments(ports), cwd: home.temporal, env })
 }
 
