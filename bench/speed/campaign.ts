@@ -23,7 +23,7 @@ export async function runCampaign(stack: Stack, shape: Shape): Promise<TimedRun[
       ${ms('w.started_at')} + seconds * 1000 AS "agentEnded"
     FROM runs JOIN workers w ON run_id = runs.id WHERE runs.project_id = ${id} AND status = 'succeeded' ORDER BY runs.id`)
   const keeps = (await sql(`SELECT FROM heads WHERE project_id = ${id}`)).length - 1
-  if (runs.length !== shape.runs || keeps !== shape.runs / 5)
+  if (runs.length !== shape.runs || keeps !== Math.floor(shape.runs / 5))
     throw new Error(`${shape.name}: ${runs.length} of ${shape.runs} runs succeeded, with ${keeps} keeps`)
   return runs
 }
