@@ -3,6 +3,7 @@ import { budgetKeys } from './budget-schema.ts'
 import { byHarness, choice, command, count, harnessName, insidePath, seconds, text, variableName } from './fields.ts'
 import { hostKeys } from './host-schema.ts'
 import { outsideKeys } from './outside-schema.ts'
+import { runtimeKeys } from './runtime-schema.ts'
 import { mcpSchema, roleSchema } from './role-schema.ts'
 
 export const CONFIG_FILE = 'pawl.toml'
@@ -105,6 +106,7 @@ export const configSchema = z.strictObject({
   ...budgetKeys,
   ...outsideKeys,
   ...hostKeys,
+  ...runtimeKeys,
   roles: z.record(z.string(), roleSchema).default({}).describe('`worker`, `research`, `watchdog`, or your own.'),
   tracks: z.record(text, track).default({}).describe('Several objectives on one trunk.'),
   mcp: z.record(text, mcpSchema).default({}).describe('MCP servers that roles may name.'),
