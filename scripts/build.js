@@ -32,7 +32,7 @@ await build({
   format: 'esm',
   splitting: true,
   // These load native code or files of their own.
-  external: ['@temporalio/*', 'pino', 'pg-native', 'typescript'],
+  external: ['@temporalio/*', 'pino', 'pg-native', 'typescript', 'ink', 'react', 'react/*'],
   banner: {
     js: "import { createRequire as requireAt } from 'node:module'\nconst require = requireAt(import.meta.url)",
   },

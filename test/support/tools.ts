@@ -5,7 +5,7 @@ import { condaInstallers } from '../../worker/stack/programs/conda.ts'
 import { cacheFolder } from '../../worker/stack/programs.ts'
 
 /** Programs that Pawl can do without and the tests cannot, with their packages. */
-const TOOLS = { 'git-lfs': 'git-lfs', ...(process.platform === 'linux' && { bwrap: 'bubblewrap' }) }
+const TOOLS = { 'git-lfs': 'git-lfs', tmux: 'tmux', ...(process.platform === 'linux' && { bwrap: 'bubblewrap' }) }
 
 const prefixOf = (name) => join(cacheFolder(), `test-${name}`)
 
