@@ -43,6 +43,8 @@ async function ofProject({ db, space }: Context, project: Project): Promise<Expe
   if ((await nextOnTrunk(db, projectId)) || (await unscoredKeeps(db, project)).length > 0)
     expected.push(named('trunk', 'trunk'))
   if (!isLive(project)) return expected
+  // Without it the last reading would stand, and the limit would never be seen.
+  if (project.config.spend) expected.push(named(`spend@${project.host}`, 'spend'))
   const campaign = named('campaign', 'campaign')
   const starter = { campaign: campaign.workflowId }
   const children = await openChildren(db, space, project)

@@ -9,6 +9,8 @@ import { type Expected, expectedWorkflows } from './expected-workflows.ts'
 import { takeOverActivities } from './take-over.ts'
 
 const EVERY_MS = 3000
+/** With dozens of runs open, asking after each every few seconds would slow them all. */
+const MS_FOR_EACH = 400
 
 function unlessGone(error: unknown): undefined {
   if (!(error instanceof WorkflowNotFoundError)) throw error
@@ -37,11 +39,10 @@ async function reconcileOne(ctx: Context, client: Client, expected: Expected): P
  * it with the ledger, and starts again what is missing. The new workflow adopts the processes and closes the rows.
  */
 export async function reconcile(ctx: Context, client: Client, log: Logger): Promise<never> {
-  const warn = (error: unknown): void => log.warn({ err: error }, 'The workflows could not be compared with the ledger')
+  const warn = (error: unknown): undefined => void log.warn({ err: error }, 'The workflows could not be compared with the ledger')
   for (;;) {
-    await expectedWorkflows(ctx)
-      .then((all) => Promise.all(all.map((expected) => reconcileOne(ctx, client, expected))))
-      .catch(warn)
-    await delay(EVERY_MS)
+    const all = (await expectedWorkflows(ctx).catch(warn)) ?? []
+    await Promise.all(all.map((expected) => reconcileOne(ctx, client, expected))).catch(warn)
+    await delay(Math.max(EVERY_MS, all.length * MS_FOR_EACH))
   }
 }

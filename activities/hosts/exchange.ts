@@ -19,7 +19,7 @@ const lastInLine: Map<string, Promise<unknown>> = new Map()
 const fetched: Map<string, string> = new Map()
 
 /** Two fetches at once would fail on each other's refs. */
-function inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+function oneAtATime<T>(key: string, work: () => Promise<T>): Promise<T> {
   const turn = (lastInLine.get(key) ?? Promise.resolve()).then(work, work)
   lastInLine.set(key, turn)
   return turn
@@ -35,7 +35,7 @@ export async function publish(home: Home, survey: Survey, refs: Readonly<Record<
 }
 
 export function fetchOnly(home: Home, survey: Survey, pattern: string): Promise<void> {
-  return inTurn(survey.repository.gitDir, () => fetchRefs(channelOf(home, survey), pattern))
+  return oneAtATime(survey.repository.gitDir, () => fetchRefs(channelOf(home, survey), pattern))
 }
 
 /** Makes the clone if need be. Its files are the baseline's, which no candidate can change. */
@@ -53,7 +53,7 @@ async function updateClone({ repository }: Survey, baseline: string, fetch: () =
 /** For a project that may not be registered yet. `survey` is that of the clone. */
 export function cloneForInit(home: Home, name: string, survey: Survey, baseline: string): Promise<void> {
   const fetch = (): Promise<void> => fetchRefs(channelOf(home, survey), pawlRef(name, 'init', '*'))
-  return inTurn(survey.repository.gitDir, () => updateClone(survey, baseline, fetch))
+  return oneAtATime(survey.repository.gitDir, () => updateClone(survey, baseline, fetch))
 }
 
 /** Fetches, if the ledger may name a commit that this host has not got. `project` has this host's paths. */
@@ -70,7 +70,7 @@ export async function catchUp({ db, home, host }: Here, project: Project): Promi
   const isCurrent = (): boolean => fetched.get(key) === mark && existsSync(gitDir)
   if (isCurrent()) return
   const [baseline] = (await headLine(db, id)).map(commitOf)
-  await inTurn(gitDir, async () => {
+  await oneAtATime(gitDir, async () => {
     if (isCurrent()) return
     // The head's ref is set from its row, and never from the remote.
     const except = [headRef(name), pawlRef(name, 'trials', '*')]

@@ -1,3 +1,5 @@
+import { Client, Connection } from '@temporalio/client'
+import { runningTemporal } from '../../worker/stack/temporal.ts'
 import { once } from 'node:events'
 import { mkdirSync, renameSync, rmSync, statfsSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
@@ -86,6 +88,10 @@ test('[spend] holds launches before its first reading, while it fails and at its
   await waitsFor(project, 'status 3. The end of its stderr: $CLOUD_TOKEN has expired')
   bill('echo unknown')
   await waitsFor(project, 'printed "unknown"')
+  // Terminating its workflow does not end the readings.
+  const connection = await Connection.connect((await runningTemporal(home)).connection)
+  await new Client({ connection }).workflow.getHandle(`${project.name}/spend@${(await project.row()).host}`).terminate()
+  await connection.close()
   bill('echo 10')
   await waitsFor(project, '$10.00 of $10.00')
   expect(await project.pawl(['status'])).toMatch(/Elsewhere +\$10\.00 of \$10\.00, read .* ago/)
