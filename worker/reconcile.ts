@@ -39,7 +39,8 @@ async function reconcileOne(ctx: Context, client: Client, expected: Expected): P
  * it with the ledger, and starts again what is missing. The new workflow adopts the processes and closes the rows.
  */
 export async function reconcile(ctx: Context, client: Client, log: Logger): Promise<never> {
-  const warn = (error: unknown): undefined => void log.warn({ err: error }, 'The workflows could not be compared with the ledger')
+  const warn = (error: unknown): undefined =>
+    void log.warn({ err: error }, 'The workflows could not be compared with the ledger')
   for (;;) {
     const all = (await expectedWorkflows(ctx).catch(warn)) ?? []
     await Promise.all(all.map((expected) => reconcileOne(ctx, client, expected))).catch(warn)

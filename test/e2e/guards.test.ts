@@ -1,9 +1,8 @@
-import { Client, Connection } from '@temporalio/client'
-import { runningTemporal } from '../../worker/stack/temporal.ts'
 import { once } from 'node:events'
 import { mkdirSync, renameSync, rmSync, statfsSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
+import { Client, Connection } from '@temporalio/client'
 import { execa } from 'execa'
 import getPort from 'get-port'
 import { afterAll, beforeAll, expect, test } from 'vitest'
@@ -12,6 +11,7 @@ import { shipped } from '../../activities/package-root.ts'
 import { escalate } from '../../db/comments.ts'
 import { deactivate } from '../../db/projects.ts'
 import { runningDaemon } from '../../worker/daemon-process.ts'
+import { runningTemporal } from '../../worker/stack/temporal.ts'
 import { useInstallation } from '../support/installation.ts'
 
 const pawl = useInstallation()
