@@ -1,18 +1,12 @@
 import { createReadStream, existsSync, statSync } from 'node:fs'
 import { StringDecoder } from 'node:string_decoder'
 import { Flags } from '@oclif/core'
-import { agentFolder } from '../../activities/agents/assignment.ts'
 import { jobFile } from '../../activities/processes/job-files.ts'
-import { PawlError } from '../../core/errors.ts'
 import { printable } from '../../core/text.ts'
-import { getWorker } from '../../db/workers.ts'
-import { hostName } from '../../worker/host.ts'
-import { isAgent } from '../../worker/ledger.ts'
+import { readAgentLogs } from '../agent-logs.ts'
 import { textArg } from '../arguments.ts'
 import { PawlCommand } from '../command.ts'
-import { requireAgent } from '../lookup.ts'
-import { exitWhenUnread, tell } from '../print/output.ts'
-import { waitFor } from '../wait.ts'
+import { exitWhenUnread } from '../print/output.ts'
 
 /** Gives a function that copies what the file has gained since the last call. */
 function follower(path: string, to: NodeJS.WriteStream): () => Promise<void> {
@@ -38,27 +32,13 @@ export default class Logs extends PawlCommand {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Logs)
     exitWhenUnread()
-    const db = await this.session.db()
-    const agent = await requireAgent(db, args.id)
-    const folder = agentFolder(this.session.home, agent)
-    // An agent cannot read its host's name, so for an agent a missing folder has to tell.
-    const isElsewhere = isAgent() ? agent.log_dir && !existsSync(folder) : agent.host !== hostName(this.session.home)
-    if (agent.host && isElsewhere && !existsSync(folder))
-      throw new PawlError(
-        `The logs of agent ${agent.id} are on the host ${agent.host}${agent.log_dir ? `, in ${agent.log_dir}` : ''}.\nRun \`pawl logs ${agent.id}\` there.`,
-      )
-    const streams = [
-      follower(jobFile(folder, 'stdout.log'), process.stdout),
-      follower(jobFile(folder, 'stderr.log'), process.stderr),
-    ]
-    const catchUp = async (): Promise<{ error: string | null } | undefined> => {
-      const now = await getWorker(db, agent.id)
+    let streams: (() => Promise<void>)[] | undefined
+    await readAgentLogs(this.session, { command: 'logs', name: args.id, follow: flags.follow }, async (folder) => {
+      streams ??= [
+        follower(jobFile(folder, 'stdout.log'), process.stdout),
+        follower(jobFile(folder, 'stderr.log'), process.stderr),
+      ]
       for (const copy of streams) await copy()
-      return now.ended_at || !flags.follow ? now : undefined
-    }
-    const { error } = await waitFor(this.session, catchUp, false)
-    if (agent.log_dir && !existsSync(jobFile(folder, 'stdout.log')))
-      tell('Its logs are gone. `pawl gc` frees old ones.')
-    if (error) tell(error)
+    })
   }
 }

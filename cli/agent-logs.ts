@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs'
+import { agentFolder } from '../activities/agents/assignment.ts'
+import { jobFile } from '../activities/processes/job-files.ts'
+import { PawlError } from '../core/errors.ts'
+import type { Worker } from '../db/tables.ts'
+import { getWorker } from '../db/workers.ts'
+import { hostName } from '../worker/host.ts'
+import { isAgent } from '../worker/ledger.ts'
+import { requireAgent } from './lookup.ts'
+import { tell } from './print/output.ts'
+import type { Session } from './session.ts'
+import { waitFor } from './wait.ts'
+
+interface Reading {
+  readonly command: 'logs' | 'transcript'
+  readonly name: string
+  readonly follow: boolean | undefined
+}
+
+/** Calls `printNew` once, or with `follow` until the agent ends. Then says why the agent failed or its logs are gone. */
+export async function readAgentLogs(
+  session: Session,
+  { command, name, follow }: Reading,
+  printNew: (folder: string, agent: Worker) => Promise<void>,
+): Promise<void> {
+  const db = await session.db()
+  const { id } = await requireAgent(db, name)
+  const catchUp = async (): Promise<Worker | undefined> => {
+    const agent = await getWorker(db, id)
+    const folder = agentFolder(session.home, agent)
+    // An agent cannot read its host's name, so for an agent a missing folder has to tell.
+    const isElsewhere = isAgent() ? agent.log_dir : agent.host !== hostName(session.home)
+    if (agent.host && isElsewhere && !existsSync(folder))
+      throw new PawlError(
+        `The logs of agent ${id} are on the host ${agent.host}${agent.log_dir ? `, in ${agent.log_dir}` : ''}.\nRun \`pawl ${command} ${id}\` there.`,
+      )
+    await printNew(folder, agent)
+    return agent.ended_at || !follow ? agent : undefined
+  }
+  const agent = await waitFor(session, catchUp, false)
+  if (!existsSync(jobFile(agentFolder(session.home, agent), 'stdout.log'))) {
+    if (!agent.ended_at) tell('It has not started yet. --follow waits for it.')
+    else if (agent.log_dir) tell('Its logs are gone. `pawl gc` frees old ones.')
+  }
+  if (agent.error) tell(agent.error)
+}
