@@ -2,7 +2,8 @@
 FROM node:22-bookworm-slim AS build
 WORKDIR /opt/pawl
 COPY . .
-RUN npm ci && npm run build && npm prune --omit=dev
+# `npm ci` also builds.
+RUN npm ci && npm prune --omit=dev --ignore-scripts
 
 FROM node:22-bookworm-slim
 RUN apt-get update \

@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url'
 import { Plugin } from '@oclif/core'
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker'
 import { build } from 'esbuild'
+import { noticesFor } from './notices.js'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const typescript = dirname(createRequire(import.meta.url).resolve('typescript/package.json'))
@@ -20,25 +21,25 @@ const preloadModules = ['@temporalio/workflow', '@temporalio/common']
 const { code } = await bundleWorkflowCode({ workflowsPath, preloadModules, logger: new DefaultLogger('WARN') })
 writeFileSync(join(root, 'dist', 'workflow-bundle.js'), code)
 
-const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' }
+const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning', metafile: true }
 const commands = readdirSync(join(root, 'dist/cli/commands'), { recursive: true }).filter((file) =>
   file.endsWith('.js'),
 )
-await build({
+const cli = await build({
   ...common,
   entryPoints: ['dist/cli/main.js', ...commands.map((file) => `dist/cli/commands/${file}`)],
   outbase: 'dist/cli',
   outdir: 'dist/bundle',
   format: 'esm',
   splitting: true,
-  // These load native code or files of their own.
+  // These load native code or files of their own. Users install only what package.json has in `dependencies`.
   external: ['@temporalio/*', 'pino', 'pg-native', 'typescript', 'ink', 'react', 'react/*'],
   banner: {
     js: "import { createRequire as requireAt } from 'node:module'\nconst require = requireAt(import.meta.url)",
   },
 })
 // As CommonJS, which starts fastest.
-await build({
+const helpers = await build({
   ...common,
   entryPoints: {
     supervisor: 'dist/activities/processes/supervisor.js',
@@ -47,6 +48,9 @@ await build({
   outdir: 'dist/bundle',
   outExtension: { '.js': '.cjs' },
 })
+
+const bundled = [cli, helpers].flatMap(({ metafile }) => Object.keys(metafile.inputs))
+writeFileSync(join(root, 'dist', 'THIRD-PARTY-NOTICES.txt'), noticesFor(root, bundled))
 
 const plugin = new Plugin({ root, type: 'core', ignoreManifest: true, errorOnManifestCreate: true })
 await plugin.load()

@@ -29,7 +29,9 @@ if (major < 20 || (major === 20 && minor < 20)) {
 // By content: a checkout or a rebase renews the lockfile's time without changing it.
 const installed = join('node_modules', '.installed-lock.json')
 if (!existsSync(installed) || !readFileSync(installed).equals(readFileSync('package-lock.json'))) {
-  run('Installing packages ...', ['npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'])
+  // When npm runs this script, it hands its own flags down.
+  const here = ['--global=false', '--dry-run=false', '--include=dev']
+  run('Installing packages ...', ['npm', 'ci', ...here, '--ignore-scripts', '--no-audit', '--no-fund'])
   copyFileSync('package-lock.json', installed)
 }
 
