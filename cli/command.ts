@@ -1,5 +1,7 @@
 import { Command, Errors } from '@oclif/core'
 import { messageOf } from '../core/errors.ts'
+import { wordsAfter } from './help/route.ts'
+import { explainUsage } from './help/usage.ts'
 import { tell } from './print/output.ts'
 import { Session } from './session.ts'
 
@@ -25,14 +27,6 @@ function explain(error: PostgresError): string {
   return [`Postgres refused it: ${error.message}${where}`, cure].filter(Boolean).join('\n')
 }
 
-/** oclif's message without the help text that it appends. */
-function explainUsage({ message }: Error, command: string): string {
-  const cause = message.replace(/\n+(Note: |See more help).*$/s, '').replace(/ ?\n\t/, ': ')
-  const isText = /^Nonexistent flag.*: -\S*[^\s,]\s/.test(cause)
-  const dash = isText ? 'A text that starts with a dash goes last, after " -- ". ' : ''
-  return `${cause}\n${dash}See \`pawl ${command.replaceAll(':', ' ')} --help\`.`
-}
-
 /** A failure prints its cause and cure and exits 1. A usage error exits 2. */
 export abstract class PawlCommand extends Command {
   protected readonly session: Session = new Session()
@@ -46,9 +40,14 @@ export abstract class PawlCommand extends Command {
   protected override async catch(error: Error): Promise<unknown> {
     if (error instanceof Errors.ExitError) return super.catch(error)
     const isUsage = error instanceof Errors.CLIError
-    tell(isUsage ? explainUsage(error, this.id ?? '') : explain(error), 'red')
+    tell(isUsage ? this.explainUsage(error) : explain(error), 'red')
     process.exitCode = isUsage ? 2 : 1
     return undefined
+  }
+
+  private explainUsage({ message }: Error): string {
+    const id = this.id ?? ''
+    return explainUsage(message, id, Object.keys(this.ctor.flags ?? {}), wordsAfter(id, this.config.commandIDs))
   }
 
   protected override async finally(): Promise<void> {

@@ -1,8 +1,19 @@
-import { execute, settings } from '@oclif/core'
+import { Config, flush, handle, settings } from '@oclif/core'
 import { shipped } from '../activities/package-root.ts'
+import { route } from './help/route.ts'
+import { print, tell } from './print/output.ts'
 
 // As from Node 21 on. Without it, pg loads all of `fetch` to learn where it runs, which is a fifth of a command's time.
 if (!('navigator' in globalThis)) Object.assign(globalThis, { navigator: { userAgent: 'Node.js/20' } })
 // The commands are built, so oclif need not look for a TypeScript loader.
 settings.enableAutoTranspile = false
-await execute({ dir: shipped() })
+
+const config = await Config.load({ root: shipped(), userPlugins: false })
+const wanted = route(process.argv.slice(2), config.commandIDs)
+if (wanted.kind === 'run') await config.runCommand(wanted.id, [...wanted.argv]).then(() => flush(), handle)
+else if (wanted.kind === 'help') await (await import('./help/help.ts')).showHelp(config, wanted.id)
+else if (wanted.kind === 'version') print(`pawl ${config.version}`)
+else {
+  tell(wanted.message, 'red')
+  process.exitCode = 2
+}

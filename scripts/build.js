@@ -21,7 +21,14 @@ const preloadModules = ['@temporalio/workflow', '@temporalio/common']
 const { code } = await bundleWorkflowCode({ workflowsPath, preloadModules, logger: new DefaultLogger('WARN') })
 writeFileSync(join(root, 'dist', 'workflow-bundle.js'), code)
 
-const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning', metafile: true }
+const common = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  logLevel: 'warning',
+  metafile: true,
+}
 const commands = readdirSync(join(root, 'dist/cli/commands'), { recursive: true }).filter((file) =>
   file.endsWith('.js'),
 )

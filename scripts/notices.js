@@ -7,7 +7,8 @@ function noticeOf(folder) {
   const read = (file) => readFileSync(join(folder, file), 'utf8').trim()
   const texts = named(/^(licen[cs]e|notice|copying)/i).map(read)
   // Some have their licence only as the last section of their README.
-  if (texts.length === 0) texts.push(...named(/^readme/i).flatMap((file) => /^#+ licen[cs]e.*/ims.exec(read(file)) ?? []))
+  if (texts.length === 0)
+    texts.push(...named(/^readme/i).flatMap((file) => /^#+ licen[cs]e.*/ims.exec(read(file)) ?? []))
   return [`${name} ${version} (${license})`, ...texts].join('\n\n')
 }
 

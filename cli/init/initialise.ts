@@ -24,6 +24,7 @@ import { initsWaiting } from '../hosts.ts'
 import { tell, warn } from '../print/output.ts'
 import type { Session } from '../session.ts'
 import { waitFor } from '../wait.ts'
+import { missingHarnesses } from './harnesses.ts'
 import { writeTemplate } from './scaffold.ts'
 
 export interface InitOptions {
@@ -99,7 +100,7 @@ export async function initialise(session: Session, folder: string, options: Init
     warn(`There was no ${BRIEF_FILE}, so Pawl wrote an empty one. Tell the agents there what the project is for.`)
 
   const surveyed = await surveyProject(session.home, root, configFile, { commit, harness: options.harness })
-  for (const warning of surveyed.warnings) warn(warning)
+  for (const warning of [...surveyed.warnings, ...(await missingHarnesses(surveyed))]) warn(warning)
   const request = await registrationRequest(await session.db(), surveyed, commit, options.baseline !== undefined)
   const login = queryLogin((await session.ledger()).url, await readInstallation(await session.db()))
   const queries = await checkQueries(login, request)

@@ -36,6 +36,7 @@ test('commands that read do not start the daemon', async () => {
     projects: [],
   })
   expect(failure(await pawl.attempt(['events']))).toMatch(/^1 No project is registered/)
+  expect(failure(await pawl.attempt(['inbox', 'akc']))).toMatch(/^2 .*Did you mean "pawl inbox ack"/)
   expect(await pawl.pawl(['schema'])).toMatch(/^ideas: .*pawl candidate show/ms)
   expect(await pawl.pawl(['sql', "SELECT count(*) AS n, 'a' AS letter FROM ideas"])).toBe('n  letter\n0  a')
   expect(JSON.parse(await pawl.pawl(['sql', '-', '--json'], { input: '-- One\nSELECT 1 AS n;' }))).toEqual([{ n: 1 }])
@@ -44,7 +45,10 @@ test('commands that read do not start the daemon', async () => {
 })
 
 test('ideas are filed, held, developed and rejected', async () => {
-  const project = await pawl.project().init()
+  const harness = { gone: { executable: './gone', headless: ['{brief}'] } }
+  const project = pawl.project({ config: { harnesses: ['gone'], harness } })
+  expect((await project.attempt(['init'])).stderr).toMatch(/Warning: The harness gone is not installed/)
+  await project.init()
   const idea = (args, options) => project.json(['idea', ...args], options)
   // Outside its folder, the only project is meant.
   const first = await idea(['add', 'First', '--plan', '-', '--priority', 0], { input: '- a\n- b\n', cwd: scratch() })

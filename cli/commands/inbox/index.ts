@@ -1,6 +1,9 @@
 import { Flags } from '@oclif/core'
-import { jsonFlag, optionalArg, projectFlag } from '../../arguments.ts'
+import { nearest } from '../../../core/suggest.ts'
+import { listProjects } from '../../../db/projects.ts'
+import { jsonFlag, optionalArg, projectFlag, usageError } from '../../arguments.ts'
 import { PawlCommand } from '../../command.ts'
+import { wordsAfter } from '../../help/route.ts'
 import { inboxOf, printInbox } from '../../inbox.ts'
 
 export default class Inbox extends PawlCommand {
@@ -12,6 +15,10 @@ export default class Inbox extends PawlCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Inbox)
+    // `pawl inbox akc` would be answered with "There is no project".
+    const meant = args.project && nearest(args.project, wordsAfter('inbox', this.config.commandIDs))
+    if (meant && !(await listProjects(await this.session.db())).some(({ name }) => name === args.project))
+      throw usageError(`There is no command or project "${args.project}". Did you mean "pawl inbox ${meant}"?`)
     const unread = await inboxOf(await this.session.db(), args.project ?? flags.project, flags.all)
     printInbox(await unread(), flags.json)
   }

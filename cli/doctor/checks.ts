@@ -1,0 +1,95 @@
+import type { Home } from '../../activities/home.ts'
+import { checkGit, findRoot, resolveCommit } from '../../activities/register/repository.ts'
+import { configFileIn, type Surveyed, surveyProject } from '../../activities/register/survey.ts'
+import { MIN_FREE_MB } from '../../core/config/outside-schema.ts'
+import { messageOf, PawlError } from '../../core/errors.ts'
+import { openClient } from '../../db/connection.ts'
+import { runningDaemon } from '../../worker/daemon-process.ts'
+import { runningPostgres } from '../../worker/stack/postgres.ts'
+import { clusterMajor, findPostgres, findTemporal } from '../../worker/stack/programs.ts'
+import { runningTemporal } from '../../worker/stack/temporal.ts'
+import { harnessProbes } from './harnesses.ts'
+import { checkDisk, checkPanes, checkSandbox } from './machine.ts'
+import type { Probe, Result } from './result.ts'
+
+export interface Check {
+  readonly name: string
+  readonly state: Result[0]
+  readonly detail: string
+}
+
+function notRunning(installed: unknown): Result {
+  return installed
+    ? ['ok', 'Installed, and not running. `pawl up` starts it.']
+    : ['note', 'Not installed. `pawl up` installs it, or says how.']
+}
+
+async function checkPostgres(home: Home): Promise<Result> {
+  const endpoint = runningPostgres(home)
+  if (!endpoint) return notRunning(await findPostgres(clusterMajor(home)))
+  const client = await openClient(endpoint.url, 'human')
+  const { rows } = await client.query('SHOW server_version').finally(() => client.end())
+  return ['ok', `${rows[0].server_version}, ${endpoint.embedded ? `in ${home.postgres}` : 'at PAWL_DATABASE_URL'}`]
+}
+
+async function checkTemporal(home: Home): Promise<Result> {
+  const endpoint = await runningTemporal(home)
+  if (!endpoint) return notRunning(await findTemporal())
+  const { Connection } = await import('@temporalio/client')
+  const connection = await Connection.connect(endpoint.connection).catch((error) => {
+    throw new PawlError(
+      `${endpoint.address} does not answer (${messageOf(error)}). Start it, or correct TEMPORAL_ADDRESS.`,
+    )
+  })
+  await connection.close()
+  return ['ok', `${endpoint.address}${endpoint.ui ? `, Web UI ${endpoint.ui}` : ''}`]
+}
+
+function checkDaemon(home: Home): Result {
+  const daemon = runningDaemon(home)
+  return ['ok', daemon ? `pid ${daemon.pid}, log in ${home.logs}` : 'Not running. `pawl up` starts it.']
+}
+
+/** The project that the current folder is in, as `pawl init` would find it. */
+async function surveyHere(home: Home): Promise<Surveyed | undefined> {
+  const root = await findRoot(process.cwd()).catch(() => undefined)
+  const configFile = root && configFileIn(root)
+  if (!root || !configFile) return undefined
+  return surveyProject(home, root, configFile, { commit: await resolveCommit(root, 'HEAD') })
+}
+
+function checkProject({ config, survey, warnings }: Surveyed): Result {
+  if (config.harnesses.length === 0)
+    return [
+      'note',
+      'No coding agent is installed. Install claude, codex or pi, or describe your own in [harness.<name>].',
+    ]
+  return warnings.length > 0 ? ['note', warnings.join(' ')] : ['ok', `${config.name}, in ${survey.repository.root}`]
+}
+
+export async function runChecks(home: Home): Promise<Check[]> {
+  const surveying = surveyHere(home)
+  const project = await surveying.catch(() => undefined)
+  const ofProject = await surveying.then(
+    (found) => found && checkProject(found),
+    (error): Result => ['problem', messageOf(error)],
+  )
+  const folders = [home.root, ...(project ? [project.survey.repository.root] : [])]
+  const probes: Probe[] = [
+    ['git', async () => ['ok', await checkGit()]],
+    ['postgres', () => checkPostgres(home)],
+    ['temporal', () => checkTemporal(home)],
+    ['daemon', async () => checkDaemon(home)],
+    ['sandbox', checkSandbox],
+    ['disk', async () => checkDisk(folders, project?.config.min_free_mb ?? MIN_FREE_MB)],
+    ['panes', checkPanes],
+    ...(ofProject ? [['project', async () => ofProject] satisfies Probe] : []),
+    ...harnessProbes(project),
+  ]
+  return Promise.all(
+    probes.map(async ([name, run]) => {
+      const [state, detail] = await run().catch((error): Result => ['problem', messageOf(error)])
+      return { name, state, detail }
+    }),
+  )
+}
