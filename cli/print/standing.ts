@@ -5,11 +5,12 @@ import { change, duration, figure, plural, shellQuoted } from '../../core/text.t
 import { describeAudit } from '../../core/verdict/describe-audit.ts'
 import type { Suite } from '../../core/verdict/inquiry.ts'
 import type { Project } from '../../db/tables.ts'
+import { isAgent } from '../../worker/ledger.ts'
 import type { Standing } from '../standing.ts'
 import { facts, print, table } from './output.ts'
 
 /** The audit's figure where there is one: the scores that chose the head flatter it. */
-function gains({ config }: Project, { baseline, head, audit, keeps }: Standing): string {
+export function gains({ config }: Project, { baseline, head, audit, keeps }: Standing): string {
   const line = (suite: Suite, { name, role }: Metric): string[] => {
     const audited = keeps > 0 && audit.find((result) => result.suite === suite && result.metric === name)
     if (audited) return [describeAudit(audited)]
@@ -24,6 +25,21 @@ function gains({ config }: Project, { baseline, head, audit, keeps }: Standing):
   }
   return (['main', 'holdout'] as const)
     .flatMap((suite) => config.metrics.flatMap((metric) => line(suite, metric)))
+    .join('\n')
+}
+
+export function unconfirmed({ unconfirmed_keeps: count }: Standing): string | false {
+  return count > 0 && `${plural(count, 'keep')} rested on one measurement, as max_pairs was 0`
+}
+
+/** The commands name the project, unless the current folder does. */
+function handOver({ name, path }: Project, { keeps, spent }: Standing): string {
+  const pawl = (command: string): string => `\`pawl ${command}${process.cwd() === path ? '' : ` --project ${name}`}\``
+  return [
+    spent.runs > 0 && `${pawl('report')} writes up what was tried and gained`,
+    keeps > 0 && `${pawl('ship')} makes a branch to merge`,
+  ]
+    .filter(Boolean)
     .join('\n')
 }
 
@@ -66,9 +82,7 @@ export function printStanding(project: Project, standing: Standing): void {
     facts({
       Score: gains(project, standing),
       Head: `candidate ${head.id}, ${keeps === 0 ? 'the baseline' : `${plural(keeps, 'keep')} after the baseline`}`,
-      Unconfirmed:
-        standing.unconfirmed_keeps > 0 &&
-        `${plural(standing.unconfirmed_keeps, 'keep')} rested on one measurement, as max_pairs was 0`,
+      Unconfirmed: unconfirmed(standing),
       Spent: status !== 'ready' && spent(standing),
       Unpriced:
         standing.spent.unpriced.length > 0 &&
@@ -82,6 +96,7 @@ export function printStanding(project: Project, standing: Standing): void {
       Inbox: inbox > 0 && `${plural(inbox, 'message')}: \`pawl inbox\``,
       Code: keeps > 0 && diff.map(shellQuoted).join(' '),
       'Web UI': standing.ui,
+      Next: !isAgent() && handOver(project, standing),
     }),
   )
 }

@@ -1,0 +1,36 @@
+import { Flags } from '@oclif/core'
+import { ship } from '../../activities/ship/ship.ts'
+import { jsonFlag, optionalArg, projectFlag } from '../arguments.ts'
+import { PawlCommand } from '../command.ts'
+import { print, printJson } from '../print/output.ts'
+import { mergeCommand, printShipment } from '../print/shipment.ts'
+import { chooseProject } from '../project.ts'
+import { readStanding } from '../standing.ts'
+
+export default class Ship extends PawlCommand {
+  static override summary = 'Write the keeps to a branch, one commit each, with the evidence in its message.'
+  static override description = 'It merges and pushes nothing, and leaves your checkout as it is.'
+  static override examples = ['pawl ship', 'pawl ship --branch faster-parser', 'pawl ship --json']
+  static override args = { project: optionalArg('The project.') }
+  static override flags = {
+    branch: Flags.string({ summary: 'The branch to write. Default: pawl/<project>.', helpValue: 'NAME' }),
+    force: Flags.boolean({ summary: 'Overwrite the branch even if it holds commits that Pawl did not make.' }),
+    ...projectFlag,
+    ...jsonFlag,
+  }
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(Ship)
+    this.session.refuseAgents()
+    const db = await this.session.db()
+    const project = await chooseProject(db, args.project ?? flags.project)
+    const options = { branch: flags.branch ?? `pawl/${project.name}`, force: !!flags.force }
+    const shipment = await ship(db, this.session.home, project, options)
+    if (flags.json) {
+      const result = shipment ? { ...shipment, command: mergeCommand(project, shipment) } : { branch: null, keeps: [] }
+      return printJson({ project: project.name, ...result })
+    }
+    if (shipment) return printShipment(project, await readStanding(db, project), shipment)
+    print(`${project.name} has no keeps, so there is nothing to ship. \`pawl history\` shows what was tried.`)
+  }
+}

@@ -1,0 +1,62 @@
+import type { Comparison } from '../../activities/ship/compare.ts'
+import type { Shipment } from '../../activities/ship/ship.ts'
+import { oneLine, plural, shellQuoted } from '../../core/text.ts'
+import type { Project } from '../../db/tables.ts'
+import type { Standing } from '../standing.ts'
+import { facts, print } from './output.ts'
+import { gains, unconfirmed } from './standing.ts'
+
+const MOST_PATHS = 10
+
+function headline({ branch, change, keeps, previous, baseline }: Shipment): string {
+  const holds = `${plural(keeps.length, 'commit')} on ${baseline.slice(0, 10)}, one for each keep.`
+  const added = keeps.length - 1 - keeps.findIndex(({ commit }) => commit === previous)
+  return {
+    created: `Made the branch ${branch}: ${holds}`,
+    extended: `Added ${plural(added, 'commit')} to ${branch}. It has ${holds}`,
+    unchanged: `${branch} is up to date: ${holds}`,
+    rewritten: `Rewrote ${branch}, which was at ${previous?.slice(0, 10)}. It has ${holds}`,
+  }[change]
+}
+
+function remarks({ branch, merge, unmeasured_commits, missing_commits, conflicts }: Comparison): string[] {
+  const yours = branch ? `Your branch ${branch}` : 'Your checkout'
+  if (merge === 'merged') return [`${yours} has all of it already: there is nothing to merge.`]
+  if (merge === 'unrelated') return [`${yours} shares no history with it. Switch to the branch to merge it into.`]
+  const paths = conflicts.slice(0, MOST_PATHS).map((path) => oneLine(path))
+  const more = conflicts.length > MOST_PATHS ? ` and ${conflicts.length - MOST_PATHS} more` : ''
+  return [
+    unmeasured_commits > 0 &&
+      `${yours} has moved on by ${plural(unmeasured_commits, 'commit')}, which the gain was measured without. Measure again after merging.`,
+    missing_commits > 0 &&
+      `${yours} lacks ${plural(missing_commits, 'commit')} of the baseline's, which a merge would bring along.`,
+    merge === 'conflict'
+      ? `A merge would conflict in ${paths.join(', ')}${more}.`
+      : `A merge into ${branch ?? 'your checkout'} would be ${merge === 'clean' ? 'clean' : 'a fast-forward'}.`,
+  ].filter((line) => line !== false)
+}
+
+function gitCommand({ path }: Project, ...args: string[]): string {
+  const isInside = process.cwd() === path
+  return ['git', ...(isInside ? [] : ['-C', path]), ...args].map(shellQuoted).join(' ')
+}
+
+export function mergeCommand(project: Project, { branch, checkout }: Shipment): string | null {
+  return checkout.merge === 'merged' ? null : gitCommand(project, 'merge', branch)
+}
+
+export function printShipment(project: Project, standing: Standing, shipment: Shipment): void {
+  const { baseline, branch, checkout } = shipment
+  print(headline(shipment), 'bold')
+  print(
+    facts({
+      Score: gains(project, standing),
+      Unconfirmed: unconfirmed(standing),
+      Campaign: ['active', 'paused'].includes(project.status) && `still ${project.status}, so more keeps may follow`,
+      Review: gitCommand(project, 'log', '--patch', '--reverse', `${baseline.slice(0, 10)}..${branch}`),
+      Merge: mergeCommand(project, shipment),
+    }),
+  )
+  const needsCare = checkout.unmeasured_commits + checkout.missing_commits > 0
+  print(`\n${remarks(checkout).join('\n')}`, needsCare ? 'yellow' : undefined)
+}

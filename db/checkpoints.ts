@@ -1,0 +1,25 @@
+import { sql } from 'kysely'
+import { type Db, json } from './database.ts'
+import type { Worker } from './tables.ts'
+
+/** What came of attaching an agent's session to Entire. */
+export type Capture = { readonly checkpoint: string } | { readonly error: string }
+
+export async function recordCapture(db: Db, worker: Worker, capture: Capture): Promise<void> {
+  const kind = 'error' in capture ? 'entire.failed' : 'entire.attached'
+  const target = { project_id: worker.project_id, target_kind: 'worker', target_id: worker.id }
+  await db
+    .insertInto('events')
+    .values({ ...target, kind, actor: sql`current_actor()`, payload: json(capture) })
+    .execute()
+}
+
+/** The checkpoint of each agent that has one. */
+export async function checkpointsByWorker(db: Db, projectId: number): Promise<Map<number, string>> {
+  const events = await db
+    .selectFrom('events')
+    .select(['target_id', 'payload'])
+    .where((eb) => eb.and({ project_id: projectId, kind: 'entire.attached' }))
+    .execute()
+  return new Map(events.map(({ target_id, payload }) => [target_id, String(payload.checkpoint)]))
+}

@@ -1,0 +1,94 @@
+import { sql } from 'kysely'
+import { describeScore } from '../core/describe.ts'
+import type { Keep } from '../core/ship-message.ts'
+import { checkpointsByWorker } from './checkpoints.ts'
+import type { Db } from './database.ts'
+import { scoresOf } from './measurements.ts'
+import type { Project } from './tables.ts'
+
+function readLine(db: Db, projectId: number) {
+  return db
+    .selectFrom('heads')
+    .innerJoin('candidates as c', 'c.id', 'heads.candidate_id')
+    .leftJoin('runs', 'runs.id', 'c.run_id')
+    .leftJoin('ideas', 'ideas.id', 'runs.idea_id')
+    .leftJoin('workers as w', 'w.run_id', 'runs.id')
+    .selectAll('c')
+    .select(['heads.created_at as kept_at', 'runs.idea_id', 'ideas.title', 'ideas.hypothesis'])
+    .select(['w.id as worker_id', 'w.harness', 'w.model'])
+    .where('heads.project_id', '=', projectId)
+    .where('dropped', '=', false)
+    .orderBy('heads.id')
+    .execute()
+}
+
+/** For each merge, the subject of the commit that it brought onto the head. */
+async function mergedSummaries(db: Db, projectId: number): Promise<Map<number | null, string>> {
+  const rows = await db
+    .selectFrom('submissions')
+    .innerJoin('candidates', 'candidates.id', 'submissions.candidate_id')
+    .select(['merge_id', 'summary'])
+    .where('submissions.project_id', '=', projectId)
+    .where('merge_id', 'is not', null)
+    .orderBy('submissions.id', 'desc')
+    .execute()
+  return new Map(rows.map(({ merge_id, summary }) => [merge_id, summary]))
+}
+
+/** A candidate is a tree. So a baseline that was once a keep has the agent's commit in its row, and not the user's. */
+async function commitGivenToInit(db: Db, projectId: number, tree: string): Promise<string | undefined> {
+  const { rows } = await sql<{ sha: string }>`
+    SELECT request #>> '{baseline,sha}' AS sha FROM registrations
+    WHERE outcome ->> 'projectId' = ${String(projectId)} AND request ->> 'restart' = 'true'
+      AND request #>> '{baseline,tree}' = ${tree}
+    ORDER BY id DESC LIMIT 1`.execute(db)
+  return rows[0]?.sha
+}
+
+export interface Line {
+  /** Commits with the baseline's tree, the best first. */
+  readonly baselines: readonly string[]
+  readonly headCommit: string
+  readonly keeps: readonly Keep[]
+}
+
+export async function lineToShip(db: Db, { id, evaluator_id, config }: Project): Promise<Line> {
+  const line = await readLine(db, id)
+  const [baseline, ...kept] = line
+  if (!baseline) throw new Error(`Project ${id} has no baseline`)
+  const ids = line.map((each) => each.id)
+  const scores = await scoresOf(db, evaluator_id, ids)
+  const scoreAt = (index: number): string => describeScore(config, scores.get(ids[index] ?? 0))
+  const summaries = await mergedSummaries(db, id)
+  const checkpoints = await checkpointsByWorker(db, id)
+  const audits = await db
+    .selectFrom('audits')
+    .selectAll()
+    .where((eb) => eb.and({ baseline_id: baseline.id, evaluator_id }))
+    .orderBy('id')
+    .execute()
+
+  const keeps = kept.map((row, index): Keep => {
+    const audit = audits.filter(({ head_id }) => head_id === row.id)
+    const agent = `${row.harness}${row.model ? ` (${row.model})` : ''}`
+    const isFirstKeep = kept.findIndex(({ run_id }) => run_id === row.run_id) === index
+    return {
+      id: row.id,
+      tree: row.tree_sha,
+      keptAt: row.kept_at,
+      summary: (row.origin === 'merge' && summaries.get(row.id)) || row.summary,
+      verdict: row.verdict,
+      cause: row.cause,
+      reason: row.verdict_reason,
+      by: row.verdict_by,
+      idea: row.idea_id === null ? null : { id: row.idea_id, title: row.title ?? '', hypothesis: row.hypothesis },
+      run: row.run_id === null ? null : { id: row.run_id, agent, isFirstKeep },
+      scores: { before: scoreAt(index), after: scoreAt(index + 1) },
+      audit: audit.filter(({ submission_id }) => submission_id === audit.at(-1)?.submission_id),
+      checkpoint: checkpoints.get(row.worker_id ?? 0) ?? null,
+    }
+  })
+  const given = await commitGivenToInit(db, id, baseline.tree_sha)
+  const headCommit = (kept.at(-1) ?? baseline).commit_sha
+  return { baselines: [...(given ? [given] : []), baseline.commit_sha], headCommit, keeps }
+}
