@@ -6,6 +6,7 @@ import { syncSchedules } from './campaign/schedules.ts'
 import { takeTurn } from './campaign/turn.ts'
 import type { Context } from './context.ts'
 import { durable } from './durable.ts'
+import { captureSweep } from './entire/capture.ts'
 import { runTrial } from './evaluate/trial.ts'
 import { claimHost } from './hosts/claim.ts'
 import { clearGivenUp } from './hosts/come-back.ts'
@@ -53,7 +54,11 @@ export function createHostActivities(ctx: Context) {
     measureBaseline: bound(measureBaseline),
     superviseAgent: bound(superviseAgent),
     killAgent: bound(killAgent),
-    closeSweep: durable((workerId: number) => clearGivenUp(ctx).then(() => closeSweep(ctx, workerId))),
+    closeSweep: durable(async (workerId: number) => {
+      await clearGivenUp(ctx)
+      await closeSweep(ctx, workerId)
+      await captureSweep(ctx, workerId)
+    }),
     pinCommits: durable((runId: number) => inTurn('pin', () => pinCommits(ctx, runId))),
     screenSubmission: durable((id: number) => inTurn('screen', () => screenSubmission(ctx, id))),
     mergeStale: bound(mergeStale),

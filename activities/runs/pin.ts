@@ -10,6 +10,7 @@ import { actorOf, closeWorker } from '../../db/workers.ts'
 import { releaseWorktree } from '../agents/assignment.ts'
 import { factsOf } from '../agents/supervise.ts'
 import type { Context } from '../context.ts'
+import { captureSession } from '../entire/capture.ts'
 import { clearGivenUp } from '../hosts/come-back.ts'
 import { projectHere } from '../hosts/project-here.ts'
 import { gatherWork, type Yield } from './gather.ts'
@@ -61,6 +62,7 @@ export async function pinCommits(ctx: Context, runId: number): Promise<Pinned[]>
   // One that was given up may still be at work in its worktree.
   if (project.survey.remote) await clearGivenUp(ctx)
   releaseWorktree(ctx, project, worker)
+  await captureSession(ctx, project, worker)
   return pinnedCommits(ctx, runId)
 }
 

@@ -1,0 +1,51 @@
+import { messageOf } from '../../core/errors.ts'
+import { oneLine, storable } from '../../core/text.ts'
+import { getCandidate } from '../../db/candidates.ts'
+import { type Capture, recordCapture } from '../../db/checkpoints.ts'
+import type { Db } from '../../db/database.ts'
+import type { Project, Worker } from '../../db/tables.ts'
+import { getWorker } from '../../db/workers.ts'
+import { agentFolder } from '../agents/assignment.ts'
+import { callerEnvironment } from '../caller-environment.ts'
+import type { Context } from '../context.ts'
+import { projectHere } from '../hosts/project-here.ts'
+import { attachSession } from './attach.ts'
+import { isEntireEnabled } from './settings.ts'
+import { ENTIRE_AGENTS } from './stage.ts'
+
+/** The run's commits wait this long at most for each of Entire's two commands. */
+const TIMEOUT_SECONDS = 30
+
+/** One at a time, since Entire may keep all checkpoints on one branch. */
+let lastInLine: Promise<unknown> = Promise.resolve()
+
+async function treeLeftBy(db: Db, project: Project, { run_id }: Worker): Promise<string> {
+  const own = db.selectFrom('candidates').select('tree_sha').where('run_id', '=', run_id).orderBy('id', 'desc')
+  return ((await own.executeTakeFirst()) ?? (await getCandidate(db, project.head_id))).tree_sha
+}
+
+async function capture({ db, home, host }: Context, project: Project, worker: Worker): Promise<Capture | undefined> {
+  const { repository } = project.survey
+  const { harness, session_id: sessionId } = worker
+  const agent = ENTIRE_AGENTS[harness ?? '']
+  // On another host, the checkpoint would stay in Pawl's clone.
+  if (!agent || !sessionId || project.host !== host || !isEntireEnabled(repository.root)) return undefined
+  const [folder, env] = [agentFolder(home, worker), callerEnvironment(home, repository)]
+  const session = { repository, folder, agent, sessionId, env, tree: await treeLeftBy(db, project, worker) }
+  const attached = lastInLine.then(() => attachSession(session, TIMEOUT_SECONDS))
+  lastInLine = attached.catch(() => {})
+  return { checkpoint: await attached }
+}
+
+/** Attaches an ended agent's session to Entire, if the repository has that enabled. A failure is only an event. */
+export async function captureSession(ctx: Context, project: Project, worker: Worker): Promise<void> {
+  const result = await capture(ctx, project, worker).catch((error) => ({
+    error: storable(oneLine(messageOf(error), 500)),
+  }))
+  if (result) await recordCapture(ctx.db, worker, result)
+}
+
+export async function captureSweep(ctx: Context, workerId: number): Promise<void> {
+  const worker = await getWorker(ctx.db, workerId)
+  await captureSession(ctx, await projectHere(ctx, worker.project_id), worker)
+}
