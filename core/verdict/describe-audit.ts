@@ -1,4 +1,4 @@
-import { change, figure, oneLine, plural } from '../text.ts'
+import { change, figure, oneLine, plural, signed } from '../text.ts'
 import type { Suite } from './inquiry.ts'
 
 /** One primary on one suite. After a crash the figures are null and `error` is set. */
@@ -16,13 +16,29 @@ export interface AuditResult {
   readonly error: string | null
 }
 
-export function describeAudit({ suite, metric, pairs, baseline, head, gain, low, high, error }: AuditResult): string {
+export type AuditFigures = Readonly<Record<'baseline' | 'head' | 'gain' | 'low' | 'high', number>>
+
+export function hasFigures(result: AuditResult): result is AuditResult & AuditFigures {
+  return [result.baseline, result.head, result.gain, result.low, result.high].every((each) => each !== null)
+}
+
+/**
+ * As shares of the baseline. But the interval is that of a difference, and the baseline is noisy too, so the share can
+ * pass 100% for a time that fell. That would read as a time below zero, so it is then given in the metric's units.
+ */
+export function describeInterval({ baseline, head, gain, low, high }: AuditFigures): string {
+  const fellTowardZero = gain > 0 && head / baseline >= 0 && head / baseline < 1
+  if (fellTowardZero && high > Math.abs(baseline)) return `${signed(low)} to ${signed(high)} in the metric's units`
+  return `${change(baseline, baseline + low)} to ${change(baseline, baseline + high)}`
+}
+
+export function describeAudit(result: AuditResult): string {
+  const { suite, metric, pairs, error } = result
   const subject = suite === 'holdout' ? `${metric} on the holdout` : metric
-  if (baseline === null || head === null || gain === null || low === null || high === null)
-    return `${subject} could not be audited. ${oneLine(error ?? '')}`
-  const share = (amount: number): string => change(baseline, baseline + amount)
-  const moved = `${subject} went from ${figure(baseline)} to ${figure(head)}, a gain of ${share(gain)}`
+  if (!hasFigures(result)) return `${subject} could not be audited. ${oneLine(error ?? '')}`
+  const { baseline, head, gain, low, high } = result
+  const moved = `${subject} went from ${figure(baseline)} to ${figure(head)}, a gain of ${change(baseline, baseline + gain)}`
   if (pairs === 1) return `${moved} (exact).`
   const doubt = low <= 0 && high >= 0 ? ', which may be no change' : ''
-  return `${moved} (${share(low)} to ${share(high)} over ${plural(pairs, 'pair')})${doubt}.`
+  return `${moved} (${describeInterval(result)} over ${plural(pairs, 'pair')})${doubt}.`
 }

@@ -1,0 +1,81 @@
+import { createHash } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { shipped } from '../../activities/package-root.ts'
+import { printable } from '../../core/text.ts'
+import { type Block, type Blocks, type Fold, FULL, present } from './blocks.ts'
+import { chartMarkup } from './chart.ts'
+import { documentOf } from './document.ts'
+import { Markup, markup } from './markup.ts'
+import type { Report } from './read.ts'
+
+function diff(patch: string): Markup {
+  let inHunk = false
+  const lines = patch.split('\n').map((raw) => {
+    // A carriage return would start a line without its sign.
+    const line = printable(raw.replaceAll('\r', ''))
+    inHunk = line.startsWith('@@') || (inHunk && !line.startsWith('diff '))
+    if (!inHunk || line.startsWith('@@')) return markup`<b>${line}\n</b>`
+    if (line.startsWith('+')) return markup`<ins>${line}\n</ins>`
+    return line.startsWith('-') ? markup`<del>${line}\n</del>` : markup`${line}\n`
+  })
+  return markup`<pre class="diff">${lines}</pre>`
+}
+
+function fold({ title, aside, candidateId, blocks }: Fold): Markup {
+  const isKeep = candidateId !== undefined
+  // The id is inside, so that a link to it opens the fold.
+  return markup`<details${isKeep && markup` class="keep"`}><summary>${isKeep && markup`<span class="id">${candidateId}</span>`}<span class="title">${title}</span><span class="aside">${aside}</span></summary>
+<div${isKeep && markup` id="candidate-${candidateId}"`}>${all(blocks)}</div></details>`
+}
+
+function one(block: Block): Markup {
+  switch (block.kind) {
+    case 'section':
+      return markup`<section><h2>${block.title}</h2>${all(block.blocks)}</section>`
+    case 'gain':
+      return markup`<div class="gain ${block.tone}"><p class="note">${block.label}</p><p class="headline">${block.headline}</p><p>${block.detail}</p></div>`
+    case 'tiles':
+      return markup`<dl class="tiles">${block.tiles.map(({ label, value }) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`
+    case 'facts':
+      return markup`<dl class="facts">${Object.entries(block.facts).map(([label, value]) => !!value && markup`<dt>${label}</dt><dd>${value}</dd>`)}</dl>`
+    case 'table': {
+      const rows = block.rows.map((row) => markup`<tr>${row.map((cell) => markup`<td>${cell}</td>`)}</tr>`)
+      return markup`<table><thead><tr>${block.columns.map((name) => markup`<th>${name}</th>`)}</tr></thead><tbody>${rows}</tbody></table>`
+    }
+    case 'command':
+      return markup`<p>${block.text} <code>${block.command}</code></p>`
+    case 'charts':
+      return markup`<div class="charts">${block.charts.map(chartMarkup)}</div>`
+    case 'fold':
+      return fold(block)
+    case 'diff':
+      return diff(block.text)
+    default:
+      return markup`<p class="${block.kind}">${block.text}</p>`
+  }
+}
+
+function all(blocks: Blocks): Markup[] {
+  return present(blocks).map((block) => markup`${one(block)}\n`)
+}
+
+/** One page that may load nothing and run nothing: its policy allows only its own style sheet. */
+export function htmlReport(report: Report): string {
+  // A browser hashes the text with its line ends made plain.
+  const css = readFileSync(shipped('templates', 'report.css'), 'utf8').replaceAll('\r', '')
+  const hash = createHash('sha256').update(css).digest('base64')
+  return markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-${hash}'; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${report.name}: Pawl report</title>
+<style>${new Markup(css)}</style>
+</head>
+<body><main>
+<h1>${report.name}</h1>
+${all(documentOf(report, FULL, true))}</main></body>
+</html>
+`.source
+}

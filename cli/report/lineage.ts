@@ -1,0 +1,119 @@
+import { describeScore } from '../../core/describe.ts'
+import { describeCost } from '../../core/report/cost.ts'
+import { describeStep } from '../../core/report/gain.ts'
+import { duration, figure, oneLine, plural } from '../../core/text.ts'
+import { gainOver, primaryOf } from '../../core/verdict/rules.ts'
+import { type Block, type Blocks, type Detail, type Fold, shortTable } from './blocks.ts'
+import { cutPatch } from './diffs.ts'
+import type { Keep, Report } from './read.ts'
+
+/** A longer line is folded into stretches, under its largest steps. */
+const STRETCH = 40
+const LARGEST = 5
+
+/** A keep against the head before it, on its track's primary. */
+interface Step {
+  readonly keep: Keep
+  readonly text: string
+  /** The gain as a share of the baseline's score. */
+  readonly size: number
+}
+
+function stepsOf(report: Report): Step[] {
+  return report.keeps.map((keep, index) => {
+    const metric = primaryOf(report, keep.run?.idea.track)
+    const ends = [report.baseline, report.keeps[index - 1] ?? report.baseline, keep]
+    const [start, from, to] = ends.map((each) => each.metrics?.[metric.name])
+    if (from === undefined || to === undefined) return { keep, text: 'no score', size: 0 }
+    const text = `${metric.track ? `${metric.name} ` : ''}${figure(to)}, ${describeStep(metric, from, to)}`
+    return { keep, text, size: gainOver(metric, to, from) / Math.abs(start || 1) }
+  })
+}
+
+function changes({ id, previous_id, diff }: Keep, { diffChars }: Detail): Blocks {
+  if (!diff) return [{ kind: 'note', text: 'No diff: the repository on this machine is missing, or lacks this keep.' }]
+  const { patch } = cutPatch(diff.patch.split('\n'), diffChars)
+  if (diff.complete && patch === diff.patch) return [patch !== '' && { kind: 'diff', text: patch }]
+  const files = diff.files.map(({ path, added, removed }) => [
+    oneLine(path),
+    added === null ? 'binary or large' : `+${added} −${removed}`,
+  ])
+  return [
+    diffChars > 0 && files.length > 1 && { kind: 'table', columns: ['File', 'Lines'], rows: files },
+    patch !== '' && { kind: 'diff', text: patch },
+    { kind: 'command', text: 'For the whole diff:', command: `pawl candidate diff ${id} ${previous_id}` },
+  ]
+}
+
+function keepFold(report: Report, { keep, text }: Step, detail: Detail): Fold {
+  const { id, run, merged, diff, cause } = keep
+  const sharing = report.keeps.filter((other) => other.run?.id === run?.id).length
+  const marks = [merged && 'merged', cause === 'unconfirmed' && 'unconfirmed', cause === 'person' && 'kept by a person']
+  const agent = run && [run.harness, run.model, run.seconds && duration(run.seconds)].filter(Boolean).join(', ')
+  const facts = {
+    Evidence: keep.evidence && oneLine(keep.evidence, 1000),
+    Scores: describeScore(report, keep.metrics),
+    Holdout: keep.holdout && describeScore(report, keep.holdout),
+    Idea: run && `${run.idea.id}: ${oneLine(run.idea.title ?? '')}`,
+    Hypothesis: detail.diffChars > 0 && oneLine(run?.idea.hypothesis ?? '', 600),
+    Run: run && `${run.id} (${agent})`,
+    Merged:
+      merged &&
+      `Candidate ${merged.candidate_id} beat candidate ${merged.bar_id}, and was merged onto candidate ${keep.previous_id} and judged there.`,
+    Cost: run && `${describeCost(run.cost)}${sharing > 1 ? `, for the run's ${sharing} keeps together` : ''}`,
+    Commit: `${keep.commit.slice(0, 10)}${diff ? `, ${plural(diff.file_count, 'file')}, +${diff.added} −${diff.removed}` : ''}`,
+  }
+  return {
+    kind: 'fold',
+    candidateId: id,
+    title: oneLine(keep.summary),
+    aside: [...marks, text].filter(Boolean).join(' · '),
+    blocks: [{ kind: 'facts', facts }, ...changes(keep, detail)],
+  }
+}
+
+function stretches(steps: readonly Step[], fold: (step: Step) => Fold): Block[] {
+  return Array.from({ length: Math.ceil(steps.length / STRETCH) }, (_, n) => {
+    const part = steps.slice(n * STRETCH, (n + 1) * STRETCH)
+    const [first, last] = [part[0], part.at(-1)].map((step) => step?.keep.id)
+    return {
+      kind: 'fold',
+      title: `Candidates ${first} to ${last}`,
+      aside: plural(part.length, 'keep'),
+      blocks: part.map(fold),
+    }
+  })
+}
+
+/** The head's line from the baseline on, each keep with its evidence, cost and diff. */
+export function lineage(report: Report, detail: Detail): Blocks {
+  const { baseline, keeps } = report
+  if (keeps.length === 0) return []
+  const steps = stepsOf(report)
+  const bySize = steps.toSorted((a, b) => b.size - a.size)
+  const chosen = new Set(bySize.slice(0, detail.keeps))
+  const shown = steps.filter((step) => chosen.has(step))
+  const fold = (step: Step): Fold => keepFold(report, step, detail)
+  const largest = bySize.slice(0, LARGEST).map(({ keep, text }) => [String(keep.id), oneLine(keep.summary), text])
+  const start = `candidate ${baseline.id} (${baseline.commit.slice(0, 10)}): ${describeScore(report, baseline.metrics)}`
+  return [
+    { kind: 'text', text: `Each keep builds on the one before it. The baseline is ${start}.` },
+    shown.length < steps.length && {
+      kind: 'note',
+      text: `${steps.length - shown.length} of ${plural(steps.length, 'keep')} left out, the smallest steps first.`,
+    },
+    shown.length > STRETCH && { kind: 'table', columns: ['Candidate', 'The largest steps', 'Score'], rows: largest },
+    ...(shown.length > STRETCH ? stretches(shown, fold) : shown.map(fold)),
+  ]
+}
+
+/** Keeps on a side branch, or above one that was taken back. */
+export function keepsOffTheLine(report: Report, detail: Detail): Blocks {
+  const rows = report.others
+    .filter(({ verdict }) => verdict === 'keep')
+    .map(({ id, summary, metrics }) => [String(id), oneLine(summary), describeScore(report, metrics)])
+  const blocks = shortTable(['Candidate', 'Change', 'Scores'], rows, detail)
+  return [
+    rows.length > 0 && { kind: 'fold', title: "Kept, but not on the head's line", aside: String(rows.length), blocks },
+  ]
+}

@@ -1,0 +1,145 @@
+import { rankLessons } from '../../core/memory/ranking.ts'
+import { runningTotal, totalCost } from '../../core/report/cost.ts'
+import { gainOf } from '../../core/report/gain.ts'
+import type { Suite } from '../../core/verdict/inquiry.ts'
+import { primariesOf } from '../../core/verdict/rules.ts'
+import type { Db } from '../../db/database.ts'
+import { headLine } from '../../db/heads.ts'
+import { scoresOf } from '../../db/measurements.ts'
+import { getProject } from '../../db/projects.ts'
+import {
+  type AgentRow,
+  type Expense,
+  readAgents,
+  readCandidates,
+  readClosingReport,
+  readExpenses,
+  readHeadTimes,
+  readLessons,
+  readMerges,
+} from '../../db/report.ts'
+import type { Candidate, Project } from '../../db/tables.ts'
+import { readStanding, type Standing } from '../standing.ts'
+import { readDiffs } from './diffs.ts'
+import { failuresOf } from './failures.ts'
+
+/** What `pawl report --json` prints. */
+export type Report = Awaited<ReturnType<typeof readReport>>
+export type Keep = Report['keeps'][number]
+export type Position = Keep['position']
+
+function gainsOf({ config }: Project, { baseline, head, audit, keeps }: Standing) {
+  // An agent's login reads no row of the holdout's.
+  const hasHoldout = baseline.holdout !== null || audit.some(({ suite }) => suite === 'holdout')
+  const suites: Suite[] = hasHoldout ? ['main', 'holdout'] : ['main']
+  return suites.flatMap((suite) =>
+    primariesOf(config).map((metric) => {
+      const [from, to] = [baseline, head].map((end) => (suite === 'main' ? end.metrics : end.holdout)?.[metric.name])
+      const audited = audit.find((each) => each.suite === suite && each.metric === metric.name)
+      const facts = { metric, keeps, confidence: config.confidence, audit: audited, baseline: from, head: to }
+      return { suite, metric: metric.name, ...gainOf(facts), audit: audited ?? null }
+    }),
+  )
+}
+
+/** How far the campaign had come at a moment. An agent's spend counts from its end. */
+function odometer({ started_at }: Project, agents: readonly AgentRow[], expenses: readonly Expense[], now: Date) {
+  const runs = runningTotal(agents.flatMap(({ counts, ended_at }) => (counts && ended_at ? [[ended_at, 1]] : [])))
+  const usd = runningTotal(expenses.map((each) => [each.at ?? now, each.usd ?? 0]))
+  const tokens = runningTotal(expenses.map((each) => [each.at ?? now, each.tokens]))
+  const isPriced = expenses.some((each) => each.usd)
+  return (at: Date) => ({
+    runs: runs(at),
+    usd: isPriced ? usd(at) : null,
+    tokens: tokens(at),
+    seconds: Math.max(0, at.getTime() - (started_at ?? at).getTime()) / 1000,
+  })
+}
+
+function runOf(runId: number | null, agents: readonly AgentRow[], expenses: readonly Expense[]) {
+  const agent = runId === null ? undefined : agents.find(({ run_id }) => run_id === runId)
+  if (!agent) return null
+  const { idea_id, title, hypothesis, track, harness, model, seconds } = agent
+  const cost = totalCost(expenses.filter(({ run_id }) => run_id === runId))
+  return { id: runId, idea: { id: idea_id, title, hypothesis, track }, harness, model, seconds, cost }
+}
+
+async function readLedger(db: Db, projectId: number) {
+  const project = await getProject(db, projectId)
+  const { id, config } = project
+  const now = new Date()
+  const standing = await readStanding(db, project)
+  const line = await headLine(db, id)
+  const headTimes = await readHeadTimes(db, id)
+  const candidates = await readCandidates(db, id)
+  const merges = await readMerges(db, id)
+  const agents = await readAgents(db, id)
+  const expenses = await readExpenses(db, project, agents)
+  const ids = (some: readonly Candidate[]): number[] => some.map((each) => each.id)
+  const scores = await scoresOf(db, project.evaluator_id, ids(candidates))
+  const holdoutScores = await scoresOf(db, project.holdout_id ?? 0, ids(line))
+  const positionAt = odometer(project, agents, expenses, now)
+
+  const keeps = line.slice(1).map((keep, index) => {
+    const merge = keep.origin === 'merge' ? merges.find(({ merge_id }) => merge_id === keep.id) : undefined
+    const change = candidates.find((each) => each.id === merge?.candidate_id) ?? keep
+    return {
+      id: keep.id,
+      commit: keep.commit_sha,
+      summary: change.summary,
+      previous_id: (line[index] as Candidate).id,
+      merged: merge ? { candidate_id: merge.candidate_id, bar_id: merge.bar_id } : null,
+      cause: keep.cause,
+      evidence: keep.verdict_reason,
+      metrics: scores.get(keep.id) ?? null,
+      holdout: holdoutScores.get(keep.id) ?? null,
+      run: runOf(keep.run_id, agents, expenses),
+      position: positionAt(headTimes.get(keep.id) ?? now),
+    }
+  })
+  const inHead = new Set([...ids(line), ...keeps.map(({ merged }) => merged?.candidate_id)])
+  const others = candidates
+    .filter((each) => !inHead.has(each.id) && each.verdict !== 'pending')
+    .map(({ id, summary, verdict, judged_at }) => ({
+      id,
+      summary,
+      verdict,
+      metrics: scores.get(id) ?? null,
+      position: positionAt(judged_at ?? now),
+    }))
+  const conflicts = new Set(merges.filter((each) => each.redo_idea_id).map((each) => each.candidate_id))
+  const payers = [...new Set(expenses.map(({ payer }) => payer))]
+  const { name, status, stopped_reason, baseline, head, unconfirmed_keeps, spent, spend } = standing
+  return {
+    trees: line.map(({ tree_sha }) => tree_sha),
+    name,
+    status,
+    stopped_reason,
+    written_at: now,
+    metrics: config.metrics,
+    gains: gainsOf(project, standing),
+    baseline,
+    head,
+    unconfirmed_keeps,
+    runs: spent.runs,
+    open_runs: spent.open_runs,
+    hours: spent.hours,
+    cost: totalCost(expenses),
+    costs: payers.map((payer) => ({ payer, ...totalCost(expenses.filter((each) => each.payer === payer)) })),
+    spend,
+    end: { ...positionAt(now), seconds: positionAt((status === 'stopped' && project.stopped_at) || now).seconds },
+    keeps,
+    others,
+    failures: failuresOf(candidates, agents, conflicts),
+    lessons: rankLessons(await readLessons(db, id), config.metrics),
+    closing_report: await readClosingReport(db, project),
+  }
+}
+
+/** `project` has this host's paths. The ledger is read in one snapshot, as the campaign may be going on. */
+export async function readReport(db: Db, project: Project) {
+  const snapshot = db.transaction().setIsolationLevel('repeatable read').setAccessMode('read only')
+  const { trees, ...ledger } = await snapshot.execute((tx) => readLedger(tx, project.id))
+  const diffs = await readDiffs(project.survey.repository, trees)
+  return { ...ledger, keeps: ledger.keeps.map((keep, index) => ({ ...keep, diff: diffs[index] ?? null })) }
+}

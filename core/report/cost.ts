@@ -1,0 +1,55 @@
+import { dollars } from '../charges.ts'
+
+export interface Cost {
+  /** What is known. Null when nothing is. */
+  readonly usd: number | null
+  readonly tokens: number
+  /** Tokens that are not in `usd`. */
+  readonly unpriced_tokens: number
+  /** Agents that worked and reported neither tokens nor dollars. */
+  readonly unmetered_agents: number
+}
+
+export function totalCost(costs: readonly Cost[]): Cost {
+  const sum = (key: keyof Cost): number => costs.reduce((total, cost) => total + (cost[key] ?? 0), 0)
+  return {
+    usd: costs.some(({ usd }) => usd !== null) ? sum('usd') : null,
+    tokens: sum('tokens'),
+    unpriced_tokens: sum('unpriced_tokens'),
+    unmetered_agents: sum('unmetered_agents'),
+  }
+}
+
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 })
+
+export function compact(count: number): string {
+  return COMPACT.format(count)
+}
+
+/** Null when no dollars are known: unknown is never $0. */
+export function describeDollars({ usd, unpriced_tokens, unmetered_agents }: Cost): string | null {
+  if (unpriced_tokens === 0 && unmetered_agents === 0) return usd === null ? null : dollars(usd)
+  return usd ? `at least ${dollars(usd)}` : null
+}
+
+export function describeCost(cost: Cost): string {
+  const money = describeDollars(cost)
+  if (cost.tokens === 0) return money ?? 'not reported'
+  return money ? `${money}, ${compact(cost.tokens)} tokens` : `${compact(cost.tokens)} tokens, price unknown`
+}
+
+/** The sum of the amounts up to a moment. */
+export function runningTotal(amounts: readonly (readonly [at: Date, amount: number])[]): (at: Date) => number {
+  let total = 0
+  const totals = amounts
+    .map(([at, amount]) => ({ time: at.getTime(), amount }))
+    .sort((a, b) => a.time - b.time)
+    .map(({ time, amount }) => {
+      total += amount
+      return { time, total }
+    })
+  return (at) => {
+    const until = at.getTime()
+    return totals.findLast(({ time }) => time <= until)?.total ?? 0
+  }
+}

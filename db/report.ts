@@ -1,0 +1,108 @@
+import { sql } from 'kysely'
+import { spendOf } from '../core/charges.ts'
+import { isAgentsOwn } from '../core/ending.ts'
+import type { Cost } from '../core/report/cost.ts'
+import { sumOf } from '../core/usage.ts'
+import type { Db } from './database.ts'
+import type { Project } from './tables.ts'
+
+export interface Expense extends Cost {
+  /** An agent's role, or `evaluations`. */
+  readonly payer: string
+  readonly run_id: number | null
+  /** Null while it is still growing. */
+  readonly at: Date | null
+}
+
+export type AgentRow = Awaited<ReturnType<typeof readAgents>>[number]
+export type CandidateRow = Awaited<ReturnType<typeof readCandidates>>[number]
+
+export function readAgents(db: Db, projectId: number) {
+  return db
+    .selectFrom('workers')
+    .leftJoin('runs', 'runs.id', 'run_id')
+    .leftJoin('ideas', 'ideas.id', 'idea_id')
+    .select(['workers.id', 'kind', 'run_id', 'workers.harness', 'workers.model', 'ending', 'ended_at', 'seconds'])
+    .select(['usage', 'usd', 'unpriced', 'outcome', 'counts', 'idea_id', 'title', 'ideas.track'])
+    .select(sql<string | null>`left(hypothesis, 1000)`.as('hypothesis'))
+    .select(sql<string | null>`left(coalesce(runs.error, workers.error), 1000)`.as('error'))
+    .where('workers.project_id', '=', projectId)
+    .orderBy('workers.id')
+    .execute()
+}
+
+export function readCandidates(db: Db, projectId: number) {
+  return db.selectFrom('candidates').selectAll().where('project_id', '=', projectId).orderBy('id').execute()
+}
+
+/** Commits that beat a bar which was no longer the head. `merge_id` is null after a conflict. */
+export function readMerges(db: Db, projectId: number) {
+  return db
+    .selectFrom('submissions')
+    .select(['candidate_id', 'bar_id', 'merge_id', 'redo_idea_id'])
+    .where('project_id', '=', projectId)
+    .where((eb) => eb.or([eb('merge_id', 'is not', null), eb('redo_idea_id', 'is not', null)]))
+    .orderBy('id')
+    .execute()
+}
+
+/** When each candidate on the line became the head. */
+export async function readHeadTimes(db: Db, projectId: number): Promise<Map<number, Date>> {
+  const line = db.selectFrom('heads').where('project_id', '=', projectId).where('dropped', '=', false)
+  const rows = await line.select(['candidate_id', 'created_at']).execute()
+  return new Map(rows.map(({ candidate_id, created_at }) => [candidate_id, created_at]))
+}
+
+function expenseOf({ config }: Project, agent: AgentRow): Expense {
+  const { kind, run_id, ended_at, usage, usd, ending } = agent
+  const pricedSince = spendOf(agent.unpriced ?? [], config.prices)
+  const tokens = usage?.total ?? 0
+  return {
+    payer: kind,
+    run_id,
+    at: ended_at,
+    usd: usd === null ? pricedSince.usd : usd + (pricedSince.usd ?? 0),
+    tokens,
+    unpriced_tokens: sumOf(pricedSince.unpriced).total,
+    unmetered_agents: Number(tokens === 0 && !usd && ending !== null && isAgentsOwn(ending)),
+  }
+}
+
+/** Everything that `readProgress` adds up, item by item. */
+export async function readExpenses(db: Db, project: Project, agents: readonly AgentRow[]): Promise<Expense[]> {
+  const { rows } = await sql<Pick<Expense, 'run_id' | 'at' | 'usd'>>`
+    SELECT run_id, finished_at AS at, trials.usd FROM trials LEFT JOIN workers ON workers.id = worker_id
+    WHERE trials.project_id = ${project.id} AND trials.usd > 0
+    UNION ALL
+    SELECT CASE WHEN purpose <> 'audit' THEN run_id END, measurements.created_at, usd
+    FROM measurements JOIN candidates ON candidates.id = candidate_id
+    WHERE project_id = ${project.id} AND usd > 0`.execute(db)
+  return [
+    ...agents.map((agent) => expenseOf(project, agent)),
+    ...rows.map((row) => ({ ...row, payer: 'evaluations', tokens: 0, unpriced_tokens: 0, unmetered_agents: 0 })),
+  ]
+}
+
+/** This campaign's last word on each family. */
+export function readLessons(db: Db, projectId: number) {
+  return db
+    .selectFrom('lessons')
+    .distinctOn('family')
+    .select(['project_id', 'family', 'status', 'effect', 'metric', 'body'])
+    .where('project_id', '=', projectId)
+    .orderBy('family')
+    .orderBy('id', 'desc')
+    .execute()
+}
+
+/** Of the latest stop: the closing watchdog's finding, or else the daemon's note. */
+export async function readClosingReport(db: Db, { id, status, resumed_at }: Project) {
+  if (status !== 'stopped') return null
+  const { rows } = await sql<{ author: string; body: string }>`
+    SELECT author, body FROM comments
+    WHERE project_id = ${id} AND created_at >= coalesce(${resumed_at}::timestamptz, '-infinity') AND (
+      (kind = 'note' AND author = 'daemon' AND priority = 3 AND key IS NULL) OR
+      (kind = 'finding' AND author IN (SELECT kind || '#' || id FROM workers WHERE project_id = ${id} AND mode = 'closing')))
+    ORDER BY author = 'daemon', priority IS NULL, id DESC LIMIT 1`.execute(db)
+  return rows[0] ?? null
+}
