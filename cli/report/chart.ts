@@ -30,8 +30,10 @@ export function chartMarkup({ metric, axis, range: [low, high], start, keeps, ot
   const across = (x: number): number => Number(((x / axis.end) * 100).toFixed(2))
   const down = (y: number): number => Number((((high - y) / (high - low)) * 100).toFixed(2))
   const title = `${metric} against ${axis.name}`
-  const rows = ticks(low, high, 5).map(
-    (y) => markup`<line x2="100%" y1="${down(y)}%" y2="${down(y)}%"/><text y="${down(y)}%" dy="-4">${y}</text>`,
+  const levels = ticks(low, high, 5)
+  const gutter = levels.some((y) => String(y).length > 5) ? 'wide' : 'narrow'
+  const rows = levels.map(
+    (y) => markup`<line x2="100%" y1="${down(y)}%" y2="${down(y)}%"/><text x="-8" y="${down(y)}%" dy="4">${y}</text>`,
   )
   const columns = ticks(0, axis.end, 5, axis.finest).map(
     (x) => markup`<text class="tick" x="${across(x)}%" y="100%" dy="18">${axis.label(x)}</text>`,
@@ -43,7 +45,7 @@ export function chartMarkup({ metric, axis, range: [low, high], start, keeps, ot
     ({ x, y, id, label }) =>
       markup`<a href="#candidate-${id}" tabindex="-1"><circle cx="${across(x)}%" cy="${down(y)}%" r="${radius}"><title>${label}</title></circle></a>`,
   )
-  return markup`<figure><figcaption>${title}</figcaption><svg role="img" aria-label="${title}">
+  return markup`<figure><figcaption>${title}</figcaption><svg class="${gutter}" role="img" aria-label="${title}">
 <svg viewBox="0 0 100 100" preserveAspectRatio="none"><path class="others" d="${dots}"/><path class="head" d="M0 ${down(start)}${steps}H100"/></svg>
 ${rows}<line class="axis" x2="100%" y1="100%" y2="100%"/>${columns}${marks}</svg></figure>`
 }

@@ -73,8 +73,7 @@ function section(title: string, blocks: Blocks, note?: string): Block | false {
 }
 
 export function documentOf(report: Report, detail: Detail, withCharts: boolean): Blocks {
-  const notTheirFault =
-    'These came from Pawl, the host, the harness, the provider or a stop. They say nothing against the ideas.'
+  const notTheirFault = 'These say nothing against the ideas.'
   return [
     ...outcome(report),
     section('Progress', withCharts ? progress(report) : []),

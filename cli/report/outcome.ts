@@ -76,7 +76,7 @@ export function otherMetrics({ metrics, baseline, head, keeps }: Report): Blocks
 
 export function spending({ cost, costs, spend }: Report): Blocks {
   return [
-    costs.length > 0 && {
+    (cost.usd !== null || cost.tokens > 0) && {
       kind: 'table',
       columns: ['Spent on', 'Cost'],
       rows: costs.map((each) => [each.payer, describeCost(each)]),

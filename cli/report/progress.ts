@@ -48,7 +48,7 @@ function progressOf(report: Report, { name }: Metric): Blocks {
   )
   const outside = others.length - inRange.length
   const rest = outside > 0 ? `, with ${plural(outside, 'more candidate')} off the scale` : ''
-  const legend = `The line is the head, and its marks are keeps. Grey dots are other candidates${rest}. These are stored scores, not the audit's.`
+  const legend = `The line is the head, and its marks are keeps. Grey dots are other candidates${rest}. One can beat the line and still be turned down. These are stored scores, not the audit's.`
   return [
     { kind: 'charts', charts },
     { kind: 'note', text: legend },

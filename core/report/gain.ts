@@ -38,7 +38,7 @@ export function gainOf(facts: GainFacts): Gain {
     return { status: 'no_keeps', headline: 'Nothing kept', detail: `The head is still the baseline${score}.` }
   }
   if (!audit) {
-    const detail = `${unaudited(facts)} The head is audited when the campaign stops.`
+    const detail = `${unaudited(facts)} The campaign's next stop audits the head.`
     return { status: 'unaudited', headline: 'Not audited', detail }
   }
   if (!hasFigures(audit)) {
