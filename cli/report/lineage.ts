@@ -25,7 +25,7 @@ function stepsOf(report: Report): Step[] {
     const ends = [report.baseline, report.keeps[index - 1] ?? report.baseline, keep]
     const [start, from, to] = ends.map((each) => each.metrics?.[metric.name])
     if (from === undefined || to === undefined) return { keep, text: 'no score', size: 0 }
-    const text = `${metric.track ? `${metric.name} ` : ''}${figure(to)}, ${describeStep(metric, from, to)}`
+    const text = `${metric.name} ${figure(to)}, ${describeStep(metric, from, to)}`
     return { keep, text, size: gainOver(metric, to, from) / Math.abs(start || 1) }
   })
 }

@@ -55,6 +55,6 @@ export function gainOf(facts: GainFacts): Gain {
   if (low > 0) return { status: 'proven', headline: step, detail }
   if (high < 0) return { status: 'worse', headline: step, detail }
   if (low === high) return { status: 'unchanged', headline: 'No change', detail }
-  const doubt = `It measured ${step}, but the interval includes no gain at all.`
+  const doubt = `It measured ${step}, but the interval includes zero, so there may be no gain.`
   return { status: 'unproven', headline: 'No proven gain', detail: `${detail} ${doubt}` }
 }

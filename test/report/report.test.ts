@@ -2,6 +2,7 @@ import { readFileSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { beforeAll, expect, test } from 'vitest'
+import { readDiffs } from '../../cli/report/diffs.ts'
 import { htmlReport } from '../../cli/report/html.ts'
 import { markdownReport } from '../../cli/report/markdown.ts'
 import { readReport } from '../../cli/report/read.ts'
@@ -40,6 +41,11 @@ test('the page keeps markup as text, fetches nothing and fits a phone', async ()
   expect(await texts('.verbatim')).toEqual([`In closing\n${MARKUP}`])
   expect(await page.locator('img, script').count()).toBe(0)
 
+  const hidden = page.locator('.keep .facts').first()
+  expect(await hidden.isVisible()).toBe(false)
+  await page.emulateMedia({ media: 'print' })
+  expect(await hidden.isVisible()).toBe(true)
+  await page.emulateMedia({ media: 'screen' })
   await page.locator('circle').nth(1).click()
   await page.locator(`#candidate-${campaign.merge_id}`).waitFor({ state: 'visible' })
   const overflow = await page.evaluate(() => {
@@ -70,6 +76,12 @@ test('binary, wide and long files are named and not shown', () => {
   expect(report.keeps[1].diff.patch).toMatch(/Binary files .*b\.bin.*Binary files .*wide\.txt/s)
   expect(report.keeps[2].diff).toMatchObject({ added: 20_000, patch: '', complete: false })
   expect(htmlReport(report)).toContain(`pawl candidate diff ${report.keeps[2].id} ${campaign.merge_id}`)
+})
+
+test('a tree that is gone costs only its own diffs', async () => {
+  const [first, second] = report.keeps.map(({ commit }) => commit)
+  const diffs = await readDiffs({ gitDir: join(campaign.path, '.git') }, ['1'.repeat(40), first, second])
+  expect(diffs).toEqual([null, report.keeps[1].diff])
 })
 
 test('Markdown keeps markup as text, and fits a limit', () => {

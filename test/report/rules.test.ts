@@ -14,8 +14,8 @@ const CRASHED = { ...audit(null, null, null), error: 'The head crashed.' }
 test.each([
   [audit(8, 1, 3), 'proven', '20% better', 'The 95% interval of the gain is +10% to +30%.'],
   [audit(8, 2, 2, 1), 'proven', '20% better', 'exact'],
-  [audit(9, -1, 3), 'unproven', 'No proven gain', 'includes no gain'],
-  [audit(9, 0, 2), 'unproven', 'No proven gain', 'includes no gain'],
+  [audit(9, -1, 3), 'unproven', 'No proven gain', 'there may be no gain'],
+  [audit(9, 0, 2), 'unproven', 'No proven gain', 'there may be no gain'],
   [audit(12, -3, -1), 'worse', '20% worse', '-30% to -10%'],
   [audit(10, 0, 0, 1), 'unchanged', 'No change', 'exact'],
   [CRASHED, 'audit_failed', 'The audit failed', 'The head crashed.'],
