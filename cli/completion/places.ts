@@ -15,13 +15,13 @@ export interface Place {
   readonly files: boolean
 }
 
-type Described = Pick<Command.Cached, 'id' | 'summary' | 'args' | 'flags'>
+type Described = Pick<Command.Cached, 'id' | 'hidden' | 'summary' | 'args' | 'flags'>
 
 const plain = (words: readonly string[] = []): Choice[] => words.map((word) => ({ word, about: '' }))
 
 /** Every command, topic and flag that takes a value, from the manifest. */
 export function placesOf(commands: readonly Described[], topics: Readonly<Record<string, string>>): Place[] {
-  const ids = commands.map(({ id }) => id)
+  const ids = commands.filter(({ hidden }) => !hidden).map(({ id }) => id)
   const find = (id: string): Described | undefined => commands.find((command) => command.id === id)
 
   function from(id: string, after: string): Place[] {

@@ -19,7 +19,7 @@ class PawlHelp extends Help {
 
   protected override async showRootHelp(): Promise<void> {
     const { config } = this
-    const words = wordsAfter('', config.commandIDs)
+    const words = wordsAfter('', config.commandIDs).filter((word) => !config.findCommand(word)?.hidden)
     const width = Math.max(...words.map((word) => word.length))
     const list = (title: string, rows: readonly (readonly string[])[]): string => {
       const aligned = rows.map(([name = '', about]) => [name.padEnd(width), about])

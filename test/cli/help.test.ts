@@ -9,7 +9,8 @@ import { manifest, read } from '../docs/pages.ts'
 import { scratch } from '../support/scratch.ts'
 import { TEST_PATH } from '../support/tools.ts'
 
-const ids = Object.keys(manifest.commands)
+const commands = Object.values(manifest.commands).filter(({ hidden }) => !hidden)
+const ids = commands.map(({ id }) => id)
 const ESCAPE = '\x1b'
 const options = { reject: false, extendEnv: false, env: { PATH: TEST_PATH, HOME: scratch(), FORCE_COLOR: '1' } }
 const pawl = (...args) => execa(process.execPath, [shipped('bin/pawl.js'), ...args], options)
@@ -23,7 +24,7 @@ const PARSE = `
   }`
 
 test('every command has a summary, and examples that its parser accepts', async () => {
-  const examples = Object.values(manifest.commands).flatMap((command) => {
+  const examples = commands.flatMap((command) => {
     const calls = examplesOf(command)
       .flatMap((example) => callsIn(example.replace(/ [<>] \S+$/, '')))
       .map((words) => words.map((word) => word.replace(/^(["'])(.*)\1$/s, '$2')))

@@ -47,8 +47,9 @@ test('commands that read do not start the daemon', async () => {
 test('ideas are filed, held, developed and rejected', async () => {
   const harness = { gone: { executable: './gone', headless: ['{brief}'] } }
   const project = pawl.project({ config: { harnesses: ['gone'], harness } })
-  expect((await project.attempt(['init'])).stderr).toMatch(/Warning: The harness gone is not installed/)
-  await project.init()
+  const { stdout, stderr } = await project.attempt(['init', '--json'])
+  expect(stderr).toContain('Warning: The harness gone is not installed')
+  project.id = JSON.parse(stdout).id
   const idea = (args, options) => project.json(['idea', ...args], options)
   // Outside its folder, the only project is meant.
   const first = await idea(['add', 'First', '--plan', '-', '--priority', 0], { input: '- a\n- b\n', cwd: scratch() })
