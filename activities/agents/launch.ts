@@ -11,6 +11,7 @@ import { issueAgentLogin } from '../../db/logins.ts'
 import { actorOf } from '../../db/workers.ts'
 import { callerEnvironment } from '../caller-environment.ts'
 import type { Context } from '../context.ts'
+import { createMailbox } from '../processes/conversation/mailbox.ts'
 import { startJob } from '../processes/job.ts'
 import { controlFolder, type JobSpec } from '../processes/job-files.ts'
 import { sandboxFor } from '../sandbox/bubblewrap.ts'
@@ -21,6 +22,7 @@ import { writeBrief } from './briefs/brief.ts'
 import type { McpServer } from './harnesses/harness.ts'
 import { projectHarness } from './project-harness.ts'
 import { reclaimWorktree, resumeSession } from './resume.ts'
+import { giveTab } from './runtimes/give-tab.ts'
 import { prepareWorkplace } from './workplace.ts'
 
 /** A trial may wait in the queue for far longer than it runs. */
@@ -90,9 +92,21 @@ export async function launchAgent(ctx: Context, assignment: Assignment, folder: 
     writable: project.survey.agentLinks.includes(WORKSPACE) ? [join(project.path, WORKSPACE)] : [],
     sandboxed: (await sandboxFor(project.config, env)).kind === 'up',
   })
-  const placed = { log_dir: folder, worktree: cwd, session_id: sessionId, runtime: 'subprocess' }
+  const runtime = await giveTab(ctx, assignment, env)
+  const placed = { log_dir: folder, worktree: cwd, session_id: sessionId, runtime }
   await ctx.db.updateTable('workers').set(placed).where('id', '=', worker.id).execute()
   const { argv, stdinPath } = launch
-  const job: JobSpec = { argv, stdinPath, cwd, env: launch.env, timeoutSeconds: role.timeout, output: { kind: 'log' } }
+  const takesLines = runtime !== 'subprocess' && !stdinPath
+  const conversation = launch.conversation ?? (takesLines ? { protocol: 'lines' } : undefined)
+  if (conversation) createMailbox(folder)
+  const job: JobSpec = {
+    argv,
+    stdinPath,
+    conversation,
+    cwd,
+    env: launch.env,
+    timeoutSeconds: role.timeout,
+    output: { kind: 'log' },
+  }
   await startJob(folder, await walledAgent(ctx, project, job, { folder, harness, launch }))
 }

@@ -14,8 +14,10 @@ import { UnfitCommit } from '../worktrees/checkout.ts'
 import { agentFolder, assignmentHere, harnessFolder, releaseWorktree, setupFolder } from './assignment.ts'
 import type { AgentReader, HarnessEnd, HarnessReport, ProviderEnd } from './harnesses/harness.ts'
 import { launchAgent } from './launch.ts'
+import { reportUnread } from './messages.ts'
 import { awaitMetered, type Interruption, interruptionOf } from './meter.ts'
 import { harnessThatRan } from './project-harness.ts'
+import { closeTab } from './runtimes/tabs.ts'
 
 type Ended = Updateable<Tables['workers']> & { ending: Ending; error: string | null }
 
@@ -68,6 +70,7 @@ async function awaitAgent(ctx: Context, worker: Worker, folder: string): Promise
   await markRunning(ctx.db, worker)
   const reader = await readerOf(ctx, worker, folder)
   const exit = await awaitMetered(ctx.db, worker, folder, reader)
+  if (reader.look) await reportUnread(ctx.db, worker, folder)
   const report = await lastReport(ctx, worker, reader, exit.end.kind === 'exited' ? exit.end.code : null)
   return {
     ...endingOf(exit, report.end, interruptionOf(folder)),
@@ -102,14 +105,16 @@ export async function superviseAgent(ctx: Context, workerId: number): Promise<En
   if (worker.state === 'requested') throw new Error(`Agent ${workerId} has not been given a slot`)
   if (worker.ending) {
     await settleSpend(ctx, worker)
+    await closeTab(ctx.home, workerId)
     return worker.ending
   }
   const folder = agentFolder(ctx.home, worker)
   const unborn = hasStarted(folder) ? undefined : await spawnAgent(ctx, worker, folder)
   const ended = unborn ?? (await awaitAgent(ctx, worker, folder))
-  const { login } = await getWorker(db, workerId)
+  const { login, runtime } = await getWorker(db, workerId)
   if (login) await dropLogin(db, login)
   await db.updateTable('workers').set(ended).where('id', '=', workerId).where('ending', 'is', null).execute()
+  if (unborn || runtime !== 'subprocess') await closeTab(ctx.home, workerId)
   return ended.ending
 }
 

@@ -1,12 +1,19 @@
 import { join } from 'node:path'
 import type { ScannedOutput, WantedMetric } from '../../core/evaluation/output-scanner.ts'
 
+/** The supervisor holds the job's stdin, and passes on messages in this protocol. The first is the opening file's text. */
+export interface ConversationSpec {
+  readonly protocol: 'claude' | 'pi' | 'lines'
+  readonly openingPath?: string
+}
+
 /** A job is a detached process under a supervisor. The two sides talk only through the files in the job's folder. */
 export interface JobSpec {
   readonly argv: readonly string[]
   readonly cwd: string
   readonly env: Readonly<Record<string, string>>
   readonly stdinPath?: string | undefined
+  readonly conversation?: ConversationSpec | undefined
   readonly timeoutSeconds: number
   /** An agent's output is logged. Otherwise only its end is, and stdout is scanned for these metrics. */
   readonly output: { readonly kind: 'log' } | { readonly kind: 'scan'; readonly metrics: readonly WantedMetric[] }

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process'
-import { constants, openSync, rmSync } from 'node:fs'
+import { closeSync, constants, openSync, rmSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { join } from 'node:path'
-import type { Readable } from 'node:stream'
+import type { Readable, Writable } from 'node:stream'
 
 export interface Pipe {
   readonly reader: Readable
@@ -21,4 +21,17 @@ export function openPipes(folder: string): Record<'stdout' | 'stderr', Pipe> {
     return { reader: new Socket({ fd, readable: true, writable: false }), writer }
   }
   return { stdout: open(stdout), stderr: open(stderr) }
+}
+
+/** The same for stdin. `reader` is the child's descriptor. */
+export function openInputPipe(folder: string): { reader: number; writer: Writable } {
+  const path = join(folder, 'stdin.pipe')
+  execFileSync('mkfifo', [path])
+  // Neither end opens without the other, and the child must get one that blocks.
+  const placeholder = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
+  const fd = openSync(path, constants.O_WRONLY)
+  const reader = openSync(path, constants.O_RDONLY)
+  closeSync(placeholder)
+  rmSync(path)
+  return { reader, writer: new Socket({ fd, readable: false, writable: true }) }
 }

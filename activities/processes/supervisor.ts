@@ -8,10 +8,11 @@ import { OutputScanner } from '../../core/evaluation/output-scanner.ts'
 import { LIMITS } from '../../core/limits.ts'
 import { readRecord, writeRecord } from '../files.ts'
 import { openCappedLog } from './capped-log.ts'
+import { converse } from './conversation/converse.ts'
 import { killDescendants, tagOf } from './descendants.ts'
 import { identify } from './identity.ts'
 import { controlFolder, type JobEnd, type JobExit, type JobSpec, jobFile } from './job-files.ts'
-import { openPipes } from './pipes.ts'
+import { openInputPipe, openPipes } from './pipes.ts'
 import type { Order } from './supervisors.ts'
 
 const TICK_MS = 200
@@ -83,7 +84,9 @@ async function supervise(folder: string, spec: JobSpec): Promise<JobExit> {
     ? []
     : (['stdout.log', 'stderr.log'] as const).map((name) => openCappedLog(jobFile(folder, name), LIMITS.log))
   const pipes = openPipes(controlFolder(folder))
-  const stdin = spec.stdinPath ? openSync(spec.stdinPath, 'r') : 'ignore'
+  const input = spec.conversation && { ...spec.conversation, ...openInputPipe(controlFolder(folder)) }
+  const talk = input && converse(folder, input, input.writer, (text) => errLog?.write(text))
+  const stdin = input?.reader ?? (spec.stdinPath ? openSync(spec.stdinPath, 'r') : 'ignore')
   const stdio = [stdin, pipes.stdout.writer, pipes.stderr.writer] as const
   const start = performance.now()
   const env = { ...spec.env, PWD: spec.cwd, [tagOf(folder)]: '1' }
@@ -91,15 +94,21 @@ async function supervise(folder: string, spec: JobSpec): Promise<JobExit> {
   child.unref()
   for (const descriptor of stdio) if (descriptor !== 'ignore') closeSync(descriptor)
   const closed = Promise.allSettled(Object.values(pipes).map(({ reader }) => finished(reader)))
-  const stdout = drain(pipes.stdout.reader, scanner ? (text) => scanner.push(text) : outLog?.write)
+  const stdout = drain(pipes.stdout.reader, (text) => {
+    scanner?.push(text)
+    outLog?.write(text)
+    talk?.hear(text)
+  })
   const stderr = drain(pipes.stderr.reader, errLog?.write)
 
   const end = await awaitEnd(folder, spec, child)
+  talk?.end()
   const seconds = (performance.now() - start) / 1000
   await killDescendants(folder, child.pid)
   // A process that escaped may hold the pipes open.
   await Promise.race([closed, delay(2000, undefined, { ref: false })])
   for (const { reader } of Object.values(pipes)) reader.destroy()
+  input?.writer.destroy()
   for (const log of [outLog, errLog]) log?.close()
   return { end, seconds, stdoutTail: stdout(), stderrTail: stderr(), scanned: scanner?.end() }
 }

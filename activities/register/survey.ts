@@ -3,7 +3,7 @@ import { basename, join } from 'node:path'
 import { BUILT_IN_HARNESSES } from '../../core/config/fields.ts'
 import { requiredVariables } from '../../core/config/mcp.ts'
 import { decodeText, parseConfig } from '../../core/config/parse.ts'
-import { promptFiles } from '../../core/config/roles.ts'
+import { promptFiles, rolesOf } from '../../core/config/roles.ts'
 import { BRIEF_FILE, CONFIG_FILE, type Config, type FileConfig } from '../../core/config/schema.ts'
 import type { Environment } from '../../core/environment.ts'
 import { messageOf, PawlError } from '../../core/errors.ts'
@@ -94,6 +94,12 @@ async function checkSandbox(
     warnings.push(`sandbox_writes names ${path}, which does not exist. Create it, or agents cannot write there.`)
 }
 
+async function checkRuntimes(config: Config, env: Environment, { warnings }: Findings): Promise<void> {
+  for (const runtime of new Set(rolesOf(config).map((role) => role.runtime)))
+    if (runtime !== 'subprocess' && !(await findExecutable(runtime, env)))
+      warnings.push(`${runtime} is not on the PATH, so agents run as subprocess. Install it, or change runtime.`)
+}
+
 function refuse(problems: readonly string[]): never {
   throw new PawlError(problems.join('\n\n'))
 }
@@ -115,6 +121,7 @@ export async function surveyProject(
   const config: Config = { ...file, name: file.name ?? projectNameFor(basename(root)), harnesses }
   checkMachine(config, environment, findings)
   checkBudget(config, environment, findings)
+  await checkRuntimes(config, environment, findings)
   await checkSandbox(config, root, environment, findings)
   findings.problems.push(...(await checkoutProblems(repository, options.commit)))
 

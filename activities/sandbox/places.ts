@@ -62,7 +62,13 @@ export function harnessFolders(env: Environment): Readonly<Record<string, string
 }
 
 export function keys(env: Environment): string[] {
-  return [...KEYS.map((path) => join(userHome(env), path)), ...Object.values(harnessFolders(env)).flat(), ...SOCKETS]
+  const herdrSockets = join(env.XDG_CONFIG_HOME || join(userHome(env), '.config'), 'herdr')
+  return [
+    ...KEYS.map((path) => join(userHome(env), path)),
+    herdrSockets,
+    ...Object.values(harnessFolders(env)).flat(),
+    ...SOCKETS,
+  ]
 }
 
 export function registryLogin(env: Environment): string {

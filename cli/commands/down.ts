@@ -1,3 +1,4 @@
+import { closeAllTabs } from '../../activities/agents/runtimes/tabs.ts'
 import { listFolder } from '../../activities/files.ts'
 import { plural } from '../../core/text.ts'
 import { stopDaemon } from '../../worker/daemon-process.ts'
@@ -22,6 +23,7 @@ export default class Down extends PawlCommand {
     await stopDaemon(home)
     const hasHadAgents = [home.runs, home.workers].some((folder) => listFolder(folder).length > 0)
     const [agents] = await Promise.all([hasHadAgents ? this.endAgents() : 0, endEvaluations(home), stopTemporal(home)])
+    await closeAllTabs(home)
     await session.close()
     await stopPostgres(home)
     print(

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { byHarness, choice, count, harnessName, insidePath, seconds, text, variableName } from './fields.ts'
+import { runtimeName } from './runtime-schema.ts'
 
 const trigger = z.strictObject({
   kind: choice('anomaly', 'cron', 'seed', 'low_water', 'scout', 'sql').describe('What makes it fire.'),
@@ -16,6 +17,7 @@ export const roleSchema = z.strictObject({
   addendum: insidePath.optional().describe('File appended to `brief.md` for this role.'),
   harnesses: z.array(harnessName).min(1).optional().describe("Used in turn. Default: the project's."),
   model: byHarness(text).optional().describe('Merged over `[model]`.'),
+  runtime: runtimeName.optional().describe("Default: the project's."),
   timeout: seconds.optional().describe('Seconds for one agent. Default: worker 1800, research 900, others 600.'),
   max_concurrent: count.optional().describe('Agents at once; 0 turns the role off. Default: worker 4, others 1.'),
   mcp: z.array(text).optional().describe('Names of `[mcp.<name>]` tables. The agent gets these servers only.'),

@@ -1,4 +1,5 @@
 import type { RoleConfig, Trigger } from './role-schema.ts'
+import type { RuntimeName } from './runtime-schema.ts'
 import type { Config } from './schema.ts'
 
 export type Filing = 'nothing' | 'seeds' | 'ideas'
@@ -10,6 +11,7 @@ interface RoleBasics {
   readonly addendum: string | null
   readonly harnesses: readonly string[]
   readonly model: Readonly<Record<string, string>>
+  readonly runtime: RuntimeName
   readonly timeout: number
   readonly maxConcurrent: number
   readonly mcp: readonly string[]
@@ -65,6 +67,8 @@ function resolve(name: string, config: Config): Role {
     addendum: role.addendum ?? null,
     harnesses: role.harnesses ?? config.harnesses,
     model: { ...config.model, ...role.model },
+    // A stored config may be older than the key.
+    runtime: role.runtime ?? config.runtime ?? 'subprocess',
     timeout: role.timeout ?? 600,
     maxConcurrent: role.max_concurrent ?? 1,
     mcp: role.mcp ?? [],

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto'
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs'
+import { appendFileSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa, execaSync } from 'execa'
 import { onTestFinished } from 'vitest'
 import { harnessFor } from '../../activities/agents/harnesses/index.ts'
+import { converse } from '../../activities/processes/conversation/converse.ts'
+import { createMailbox } from '../../activities/processes/conversation/mailbox.ts'
 import { spendOf } from '../../core/charges.ts'
 import { realCliEnvironment, writeFiles } from '../support/real-clis.ts'
 import { scratch } from '../support/scratch.ts'
@@ -46,10 +48,16 @@ export async function setUpAgent(name, script, custom = {}) {
       extendEnv: false,
       detached: true,
       reject: false,
-      stdin: launch.stdinPath ? { file: launch.stdinPath } : 'ignore',
+      stdin: launch.stdinPath ? { file: launch.stdinPath } : launch.conversation ? 'pipe' : 'ignore',
       stdout: { file: join(request.logDir, 'stdout.log') },
       stderr: { file: join(request.logDir, 'stderr.log') },
     })
+    if (launch.conversation) {
+      createMailbox(request.logDir)
+      const complain = (text) => appendFileSync(join(request.logDir, 'stderr.log'), text)
+      const talk = converse(request.logDir, launch.conversation, child.stdin, complain)
+      child.stdout.on('data', (data) => talk.hear(String(data))).on('close', talk.end)
+    }
     const kill = () => child.exitCode === null && child.signalCode === null && process.kill(-child.pid, 'SIGKILL')
     onTestFinished(kill)
     const reader = harness.read(request)

@@ -57,6 +57,7 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
   return {
     argv: [
       ...['claude', '--print', '--output-format', 'stream-json', '--verbose'],
+      ...['--input-format', 'stream-json', '--replay-user-messages'],
       ...[request.resume ? '--resume' : '--session-id', request.sessionId],
       ...(model ? ['--model', model] : []),
       ...['--settings', settingsPath, '--strict-mcp-config', '--mcp-config', mcpPath],
@@ -74,7 +75,7 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
       BASH_MAX_TIMEOUT_MS: timeout,
       MCP_TOOL_TIMEOUT: timeout,
     },
-    stdinPath: request.briefPath,
+    conversation: { protocol: 'claude', openingPath: request.briefPath },
     // The whole folder, because a refresh takes a lock beside the file.
     loginPaths: existsSync(join(loginFolder, '.credentials.json')) ? [loginFolder] : [],
   }

@@ -1,5 +1,6 @@
 import type { Charge } from '../../../core/charges.ts'
 import type { Environment } from '../../../core/environment.ts'
+import type { ConversationSpec } from '../../processes/job-files.ts'
 
 export type { Environment }
 
@@ -38,8 +39,10 @@ export interface HarnessRequest {
 export interface HarnessLaunch {
   readonly argv: readonly string[]
   readonly env: Environment
-  /** The file to give as stdin; without one, stdin is closed. */
+  /** The file to give as stdin; without this or a conversation, stdin is closed. */
   readonly stdinPath?: string
+  /** For a harness that takes its brief, and later messages, through an input stream. */
+  readonly conversation?: ConversationSpec
   /** The user's files, or whole folders, that the harness must write when it refreshes a token. All exist. */
   readonly loginPaths: readonly string[]
 }

@@ -59,7 +59,7 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
   const env = { ...request.env, PI_CODING_AGENT_DIR: harnessHome, PI_SKIP_VERSION_CHECK: '1' }
   return {
     argv: [
-      ...['pi', '--print', '--mode', 'json', '--session-dir', join(harnessHome, piSessions.folder)],
+      ...['pi', '--mode', 'rpc', '--session-dir', join(harnessHome, piSessions.folder)],
       ...(request.resume ? ['--session', request.resume] : []),
       ...(model ? ['--model', model] : []),
       ...['--no-extensions', '--no-skills', '--no-prompt-templates', '--no-context-files'],
@@ -67,7 +67,7 @@ async function prepare(request: HarnessRequest): Promise<HarnessLaunch> {
       ...(await prepareMcp(request)),
     ],
     env,
-    stdinPath: request.briefPath,
+    conversation: { protocol: 'pi', openingPath: request.briefPath },
     loginPaths: linkUserFiles(folder, harnessHome, ['auth.json']),
   }
 }

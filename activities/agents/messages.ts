@@ -1,0 +1,63 @@
+import { setTimeout as delay } from 'node:timers/promises'
+import { PawlError } from '../../core/errors.ts'
+import { LIMITS, size } from '../../core/limits.ts'
+import { oneLine, storable } from '../../core/text.ts'
+import { commentOnce } from '../../db/comments.ts'
+import type { Db } from '../../db/database.ts'
+import type { Worker } from '../../db/tables.ts'
+import { actorOf } from '../../db/workers.ts'
+import {
+  hasMailbox,
+  isMailboxClosed,
+  isWaiting,
+  messagesIn,
+  post,
+  withdraw,
+} from '../processes/conversation/mailbox.ts'
+import { isCancelled, isRunning } from '../processes/job.ts'
+
+/** Enough of an agent's row to find it, show it and talk to it. */
+export type Addressee = Pick<Worker, 'id' | 'kind' | 'run_id' | 'project_id' | 'harness'>
+
+const LOOK_EVERY_MS = 50
+/** pi takes nothing while it starts, or waits to retry a call. */
+const PATIENCE_MS = 60_000
+
+function whyDeaf(agent: Addressee): string {
+  const cure =
+    agent.harness === 'codex'
+      ? 'For agents that you can prompt, give the role harnesses = ["claude"] or ["pi"].'
+      : 'Install tmux, set runtime = "tmux" and run `pawl init`. New agents then get each message as a line on stdin.'
+  return `${actorOf(agent)} takes no messages: its harness, ${agent.harness}, was started without an input stream.\n${cure}`
+}
+
+/** Resolves once the agent's program has the text. If it throws, the program never gets it. */
+export async function deliver(folder: string, agent: Addressee, text: string): Promise<void> {
+  if (Buffer.byteLength(text) > LIMITS.text)
+    throw new PawlError(`The message is larger than ${size(LIMITS.text)}.\nPut it in a file, and name that.`)
+  if (!hasMailbox(folder)) throw new PawlError(whyDeaf(agent))
+  const listens = (): boolean => isRunning(folder) && !isCancelled(folder) && !isMailboxClosed(folder)
+  const refusal = (why: string): PawlError => new PawlError(`Not delivered: ${actorOf(agent)} ${why}`)
+  const ending = refusal('is ending, and takes no more messages.\nFile what is left to do with `pawl idea add`.')
+  if (!listens()) throw ending
+  const id = post(folder, text)
+  const start = performance.now()
+  while (isWaiting(folder, id) && listens() && performance.now() - start < PATIENCE_MS) await delay(LOOK_EVERY_MS)
+  if (withdraw(folder, id)) throw listens() ? refusal('is waiting for its provider.\nTry again later.') : ending
+}
+
+export async function recordMessage(db: Db, agent: Addressee, author: string, text: string): Promise<void> {
+  const about = { project_id: agent.project_id, target_kind: 'worker', target_id: agent.id } as const
+  await db
+    .insertInto('comments')
+    .values({ ...about, author, body: storable(text) })
+    .execute()
+}
+
+/** A harness queues a message until its tool call ends, and may be stopped before that. */
+export async function reportUnread(db: Db, agent: Addressee, folder: string): Promise<void> {
+  for (const { id, text } of messagesIn(folder, 'sent')) {
+    const body = `${actorOf(agent)} ended before it read this message: ${oneLine(text)}`
+    await commentOnce(db, agent.project_id, `unread/${id}`, { priority: 3, body })
+  }
+}

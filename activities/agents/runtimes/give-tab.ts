@@ -1,0 +1,27 @@
+import type { RuntimeName } from '../../../core/config/runtime-schema.ts'
+import type { Environment } from '../../../core/environment.ts'
+import { messageOf } from '../../../core/errors.ts'
+import { oneLine } from '../../../core/text.ts'
+import { commentOnce } from '../../../db/comments.ts'
+import type { Context } from '../../context.ts'
+import type { Assignment } from '../assignment.ts'
+import { findExecutable } from '../harnesses/executable.ts'
+import { closeTab, openTab } from './tabs.ts'
+
+/** Gives the runtime that the agent has got. It works as well without a tab, so a failure is only reported. */
+export async function giveTab(ctx: Context, { worker, role }: Assignment, env: Environment): Promise<RuntimeName> {
+  const { runtime } = role
+  if (runtime === 'subprocess') return runtime
+  const { id, kind, run_id, project_id, harness } = worker
+  try {
+    const program = await findExecutable(runtime, env)
+    if (!program) throw new Error('it is not on the PATH')
+    await openTab(ctx.home, { agent: { id, kind, run_id, project_id, harness }, runtime, program })
+    return runtime
+  } catch (error) {
+    await closeTab(ctx.home, id)
+    const body = `${runtime} gave no tab on ${ctx.host} (${oneLine(messageOf(error))}). Agents run as subprocess until that is mended.`
+    await commentOnce(ctx.db, project_id, `runtime/${runtime}/${ctx.host}`, { priority: 4, body })
+    return 'subprocess'
+  }
+}

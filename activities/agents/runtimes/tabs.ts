@@ -1,0 +1,111 @@
+import { rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as delay } from 'node:timers/promises'
+import type { RuntimeName } from '../../../core/config/runtime-schema.ts'
+import { actorOf } from '../../../db/workers.ts'
+import { listFolder, readRecord, writeRecord } from '../../files.ts'
+import type { Home } from '../../home.ts'
+import { shipped } from '../../package-root.ts'
+import { hasStarted } from '../../processes/job.ts'
+import { agentFolder } from '../assignment.ts'
+import type { Addressee } from '../messages.ts'
+import { herdrRuntime } from './herdr.ts'
+import type { TabIds } from './runtime.ts'
+import { tmuxRuntime } from './tmux.ts'
+
+const RUNTIMES = { tmux: tmuxRuntime, herdr: herdrRuntime }
+/** How long a tab gets to show its agent's last words. */
+const CATCH_UP_MS = 5000
+
+/** Kept in the home from before a tab opens until it is closed, so that any later daemon can close it. */
+export interface Tab {
+  readonly agent: Addressee
+  readonly runtime: Exclude<RuntimeName, 'subprocess'>
+  readonly program: string
+  readonly ids?: TabIds | undefined
+}
+
+function tabsFolder(home: Home): string {
+  return join(home.private, 'tabs')
+}
+
+function recordOf(home: Home, agentId: number): string {
+  return join(tabsFolder(home), `${agentId}.json`)
+}
+
+export function tabOf(home: Home, agentId: number): Tab | undefined {
+  return readRecord(recordOf(home, agentId))
+}
+
+function allTabs(home: Home): Tab[] {
+  return listFolder(tabsFolder(home)).flatMap((name) => tabOf(home, Number.parseInt(name, 10)) ?? [])
+}
+
+let lastChange: Promise<unknown> = Promise.resolve()
+
+/** The first tab starts a server and the last one stops it, so changes must not overlap. */
+function oneAtATime<T>(change: () => Promise<T>): Promise<T> {
+  const result = lastChange.then(change)
+  lastChange = result.catch(() => {})
+  return result
+}
+
+async function textOf(home: Home, { runtime, program, ids }: Tab): Promise<string | undefined> {
+  return ids && RUNTIMES[runtime].read({ home, program }, ids).catch(() => undefined)
+}
+
+/** The last line that a viewer prints. */
+export function farewell(agent: Addressee): string {
+  return `${actorOf(agent)} has ended.`
+}
+
+/** Opens the tab, unless it is open. */
+export function openTab(home: Home, tab: Tab): Promise<TabIds> {
+  const { agent, runtime, program } = tab
+  return oneAtATime(async () => {
+    const known = tabOf(home, agent.id)
+    if (known?.ids && (await textOf(home, known)) !== undefined) return known.ids
+    writeRecord(recordOf(home, agent.id), { agent, runtime, program })
+    const viewer = [process.execPath, shipped('bin', 'pawl.js'), 'view', String(agent.id)]
+    const ids = await RUNTIMES[runtime].open({ home, program }, actorOf(agent), viewer)
+    writeRecord(recordOf(home, agent.id), { agent, runtime, program, ids })
+    return ids
+  })
+}
+
+/** Gives the arguments of the tab's program that put a terminal there. A tab that a person has closed opens again. */
+export async function focusTab(home: Home, tab: Tab): Promise<string[]> {
+  return RUNTIMES[tab.runtime].focus({ home, program: tab.program }, await openTab(home, tab))
+}
+
+async function saveText(home: Home, tab: Tab): Promise<void> {
+  const folder = agentFolder(home, tab.agent)
+  if (!hasStarted(folder)) return
+  const start = performance.now()
+  let text = await textOf(home, tab)
+  while (text !== undefined && !text.includes(farewell(tab.agent)) && performance.now() - start < CATCH_UP_MS) {
+    await delay(100)
+    text = await textOf(home, tab)
+  }
+  if (text === undefined) return
+  // The agent could write this folder, so the name may be a link that leads anywhere.
+  rmSync(join(folder, 'pane.log'), { force: true, recursive: true })
+  writeFileSync(join(folder, 'pane.log'), `${text.trimEnd()}\n`, { flag: 'wx' })
+}
+
+/** Saves the text of the agent's tab, if it has one, and closes it. A person may have done so first, which is no error. */
+export async function closeTab(home: Home, agentId: number): Promise<void> {
+  const tab = tabOf(home, agentId)
+  if (!tab) return
+  await saveText(home, tab).catch(() => {})
+  const [runtime, at] = [RUNTIMES[tab.runtime], { home, program: tab.program }]
+  await oneAtATime(async () => {
+    const isLast = allTabs(home).every((other) => other.runtime !== tab.runtime || other.agent.id === agentId)
+    await (isLast ? runtime.stop(at) : tab.ids && runtime.close(at, tab.ids))?.catch(() => {})
+    rmSync(recordOf(home, agentId), { force: true })
+  })
+}
+
+export async function closeAllTabs(home: Home): Promise<void> {
+  await Promise.all(allTabs(home).map(({ agent }) => closeTab(home, agent.id)))
+}

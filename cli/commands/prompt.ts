@@ -1,0 +1,21 @@
+import { longText, textArg, usageError } from '../arguments.ts'
+import { PawlCommand } from '../command.ts'
+import { promptAgent, requireWorkingAgent } from '../steering.ts'
+
+export default class Prompt extends PawlCommand {
+  static override summary = 'Send a message to a running agent.'
+  static override description =
+    'It works with Claude Code and pi, and with a custom harness under the runtimes tmux and herdr. It fails if the message was not delivered.'
+  static override examples = ['pawl prompt 12 "Leave the parser alone, and commit what you have"']
+  static override args = {
+    id: textArg("An agent's id, as 12 or worker#12, or a run, as run-7."),
+    text: textArg('The message, or - for stdin.'),
+  }
+
+  async run(): Promise<void> {
+    const { args } = await this.parse(Prompt)
+    const text = (await longText(args.text)).trim()
+    if (!text) throw usageError('The message is empty.')
+    await promptAgent(this.session, await requireWorkingAgent(this.session, args.id, 'prompt'), text)
+  }
+}
