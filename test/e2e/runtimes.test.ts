@@ -32,9 +32,9 @@ test('under tmux, agents are shown and prompted in mid-run, through a restart, a
     config: { runtime: 'tmux', harnesses: ['claude', 'pi', 'script'], model: SCRIPTED_MODELS, sandbox: 'required' },
   })
   await project.init()
-  for (const harness of ['claude', 'pi']) await project.idea('', { harness })
+  for (const harness of ['claude', 'pi']) await project.idea('', { harness, max_runs: 1 })
   const script =
-    'ls $PAWL_HOME/private > workspace/seen 2>&1; reach busy; read -r line; echo "Heard $line"; wait_for go'
+    'ls $PAWL_HOME/private > workspace/seen 2>&1; reach busy; read -r line; echo "Heard $line"; wait_for go; gain $PAWL_RUN_ID 1'
   await project.idea(script, { harness: 'script' })
   await project.start()
   await project.reached('busy', 3)
@@ -85,7 +85,7 @@ test('without its program a runtime is subprocess, and with a stand-in for Herdr
   const { stdout, stderr } = await project.attempt(['init', '--json'])
   expect(stderr).toContain('herdr is not on the PATH, so agents run as subprocess')
   project.id = JSON.parse(stdout).id
-  await project.idea('cat; echo Plain; reach busy; wait_for go')
+  await project.idea('cat; echo Plain; reach busy; wait_for go; gain $PAWL_RUN_ID 1')
   await project.start()
   await project.reached('busy')
   const [plain] = await project.rows('workers')
@@ -98,7 +98,7 @@ test('without its program a runtime is subprocess, and with a stand-in for Herdr
 
   writeFileSync(join(bin, 'herdr'), `#!${process.execPath}\n${readFileSync(shipped('test/support/herdr.cjs'))}`)
   chmodSync(join(bin, 'herdr'), 0o755)
-  await project.idea('echo Tabbed; reach busy; wait_for go')
+  await project.idea('echo Tabbed; reach busy; wait_for go; gain $PAWL_RUN_ID 1')
   await project.reached('busy', 2)
   project.open('go')
   await project.stopped()
