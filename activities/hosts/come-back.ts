@@ -3,6 +3,7 @@ import { dropLogin } from '../../db/logins.ts'
 import { getRun } from '../../db/runs.ts'
 import type { Worker } from '../../db/tables.ts'
 import { agentFolder, releaseWorktree, setupFolder } from '../agents/assignment.ts'
+import { closeTab } from '../agents/runtimes/tabs.ts'
 import { killAgent, settleSpend } from '../agents/supervise.ts'
 import type { Context } from '../context.ts'
 import { awaitJob, hasStarted } from '../processes/job.ts'
@@ -16,6 +17,7 @@ async function clear(ctx: Context, worker: Worker): Promise<void> {
   const folder = agentFolder(ctx.home, worker)
   await Promise.all([setupFolder(folder), folder].filter(hasStarted).map((job) => awaitJob(job)))
   await settleSpend(ctx, worker)
+  await closeTab(ctx.home, worker.id)
   if (worker.login) await dropLogin(db, worker.login)
   const project = await projectHere(ctx, worker.project_id)
   const run = worker.run_id === null ? undefined : await getRun(db, worker.run_id)
