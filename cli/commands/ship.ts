@@ -1,8 +1,9 @@
 import { Flags } from '@oclif/core'
+import { findCommit } from '../../activities/git/commits.ts'
 import { ship } from '../../activities/ship/ship.ts'
 import { jsonFlag, optionalArg, projectFlag } from '../arguments.ts'
 import { PawlCommand } from '../command.ts'
-import { print, printJson } from '../print/output.ts'
+import { print, printJson, warn } from '../print/output.ts'
 import { mergeCommand, printShipment } from '../print/shipment.ts'
 import { chooseProject } from '../project.ts'
 import { readStanding } from '../standing.ts'
@@ -32,5 +33,7 @@ export default class Ship extends PawlCommand {
     }
     if (shipment) return printShipment(project, await readStanding(db, project), shipment)
     print(`${project.name} has no keeps, so there is nothing to ship. \`pawl history\` shows what was tried.`)
+    if (await findCommit(project.survey.repository, `refs/heads/${options.branch}`))
+      warn(`${options.branch} is left as it was. Nothing on it is a keep of the current baseline.`)
   }
 }
