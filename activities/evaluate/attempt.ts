@@ -61,7 +61,9 @@ function readResult(folder: string, exit: JobExit, timeout: number): Reading {
   const { scanned } = exit
   if (!succeeded(exit.end) || !scanned)
     return { kind: 'crash', error: describeFailure('The evaluate command', exit, timeout) }
-  if (scanned.error) return { kind: 'crash', error: scanned.error }
+  // A script without `set -e` goes on after a failed build, whose complaint is the real cause.
+  const complaint = exit.stderrTail.trim() && ` The end of its stderr:\n${exit.stderrTail.trim()}`
+  if (scanned.error) return { kind: 'crash', error: scanned.error + complaint }
   const parsed = readUnits(folder, scanned.metrics)
   return 'error' in parsed
     ? { kind: 'crash', error: parsed.error }
