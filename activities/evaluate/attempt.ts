@@ -57,10 +57,15 @@ function readUnits(folder: string, metrics: Metrics): ParsedUnits {
   }
 }
 
+/** Test runners report a failure on stdout, while stderr may hold only some tool's notice. */
+function alsoStdout({ stdoutTail, stderrTail }: JobExit): string {
+  return stdoutTail.trim() && stderrTail.trim() ? `\nThe end of its stdout:\n${stdoutTail.trim()}` : ''
+}
+
 function readResult(folder: string, exit: JobExit, timeout: number): Reading {
   const { scanned } = exit
   if (!succeeded(exit.end) || !scanned)
-    return { kind: 'crash', error: describeFailure('The evaluate command', exit, timeout) }
+    return { kind: 'crash', error: describeFailure('The evaluate command', exit, timeout) + alsoStdout(exit) }
   // A script without `set -e` goes on after a failed build, whose complaint is the real cause.
   const complaint = exit.stderrTail.trim() && ` The end of its stderr:\n${exit.stderrTail.trim()}`
   if (scanned.error) return { kind: 'crash', error: scanned.error + complaint }
@@ -112,6 +117,8 @@ export async function attempt(
       ),
       ...withPiloopVariables({ PAWL_PROJECT: config.name, ...variables }),
       TMPDIR: temp,
+      // With its empty cache, npm would ask the registry for its own latest version in the measured time.
+      npm_config_update_notifier: 'false',
     },
     timeoutSeconds: config.evaluate_timeout,
     output: { kind: 'scan', metrics },

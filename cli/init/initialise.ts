@@ -51,14 +51,17 @@ async function baselineFailure({ survey, baseline }: RegistrationRequest, error:
   const ignored = (await ignoredPaths(survey.repository)).filter((path) => !shared.some((each) => within(path, each)))
   const hint =
     ignored.length > 0
-      ? ` It has none of these git-ignored paths: ${listed(ignored)}. List those that it needs in \`link\` or \`copy\`.`
+      ? ` It has none of these git-ignored paths: ${listed(ignored)}. List those that it needs in \`link\` or \`copy\`, or have \`setup\` make them.`
       : ''
   const walls = /read-only|EROFS|docker\.sock/i.test(error)
     ? ' In the sandbox it can write only its worktree and $TMPDIR; sandbox = "off" lifts that.'
     : ''
+  const script = /status 126\b|\bEACCES\b/.test(error)
+    ? ' A script must be executable (chmod +x), or be run as `sh FILE`.'
+    : ''
   return new PawlError(
     `The baseline (${baseline.sha.slice(0, 10)}) has no valid measurement, so nothing was registered or changed.\n${error}\n` +
-      `Mend the evaluate command so that it works in a clean worktree of that commit.${walls}${hint}`,
+      `Mend the evaluate command so that it works in a clean worktree of that commit.${script}${walls}${hint}`,
   )
 }
 

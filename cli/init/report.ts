@@ -32,7 +32,8 @@ export async function printRegistered(db: Db, project: Project, newEvaluator: bo
       Noise: describeNoise(config, noise, baseline.metrics, seconds),
       Files: describeProtection(project.survey.protection),
       Sandbox: sandbox.kind === 'up' ? `On: ${WALLS_UP}` : `Off. ${sandbox.why}\n${WALLS_DOWN}`,
-      Harnesses: project.config.harnesses.join(', ') || 'none is installed',
+      Harnesses:
+        project.config.harnesses.join(', ') || 'None is installed. Install claude, codex or pi before you start.',
       Evaluator: newEvaluator && 'It has changed, so every keep is being measured again.',
     }),
   )
