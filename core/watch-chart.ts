@@ -22,10 +22,8 @@ function plot(columns: readonly (readonly Point[])[], scale: Scale, rows: number
   let head: ReturnType<typeof place> | undefined
   for (const [column, points] of columns.entries()) {
     const put = (row: number, cell: Span): void => void grid[row]?.splice(column, 1, cell)
-    for (const { value } of points.filter(({ kind }) => kind === 'other')) {
-      const { row, arrow } = place(value, scale, rows)
-      put(row, span(arrow ?? '·', 'dim'))
-    }
+    const others = points.filter(({ kind }) => kind === 'other').map(({ value }) => place(value, scale, rows))
+    for (const { row, arrow } of others) put(row, span(arrow ?? '·', 'dim'))
     const moves = points.filter(({ kind }) => kind !== 'other').map(({ value }) => place(value, scale, rows))
     const from = (head ?? moves[0])?.row
     head = moves.at(-1) ?? head
@@ -33,6 +31,8 @@ function plot(columns: readonly (readonly Point[])[], scale: Scale, rows: number
     const [start, end] = head.row === from ? '──' : head.row < from ? '╯╭' : '╮╰'
     for (let row = Math.min(from, head.row); row <= Math.max(from, head.row); row++)
       put(row, span((row === from ? start : row === head.row ? end : '│') ?? '', 'cyan'))
+    // A level stretch of the line must not hide an outlier.
+    if (head.row === from) for (const { row, arrow } of others) if (arrow) put(row, span(arrow, 'dim'))
     if (head.arrow) put(head.row, span(moves.length > 0 ? head.arrow : '┄', 'cyan'))
     if (points.some(({ kind }) => kind === 'keep')) put(head.row, span(head.arrow ?? '●', 'green'))
   }

@@ -3,7 +3,8 @@ import type { Size } from './layout.ts'
 
 /** The alternate screen, with no cursor. Wrapping is off, as terminals disagree on the width of some emoji. */
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l'
-const LEAVE = '\x1b[?7h\x1b[?25h\x1b[?1049l'
+/** Erased first: after a resize, tmux would carry rows of it over to the main screen. */
+const LEAVE = '\x1b[H\x1b[2J\x1b[?7h\x1b[?25h\x1b[?1049l'
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
 /**
