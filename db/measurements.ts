@@ -63,8 +63,9 @@ export async function scoresOf(
     .where((eb) => eb('candidate_id', '=', eb.fn.any(eb.val([...candidateIds]))))
     .orderBy('id')
     .execute()
-  const scores = candidateIds.flatMap((id) => {
-    const own = rows.filter(({ candidate_id }) => candidate_id === id)
+  const byCandidate = new Map(candidateIds.map((id): [number, typeof rows] => [id, []]))
+  for (const row of rows) byCandidate.get(row.candidate_id)?.push(row)
+  const scores = [...byCandidate].flatMap(([id, own]) => {
     // A remeasure replaces what came before it.
     const current = own.slice(
       Math.max(
