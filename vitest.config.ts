@@ -4,6 +4,9 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node'
 /** These keep no state in their modules, so one process can run them all without loading the source again. */
 const PURE = ['test/{core,bench,evaluate}/*.test.ts']
 
+/** `npm run test:long`. With these, `npm test` would pass its 10 minutes on 2 cores. CI runs both. */
+const LONG = ['test/{harnesses,stack,examples}/*.test.ts', 'test/hosts/two-hosts.test.ts', 'test/e2e/guards.test.ts']
+
 /** The long files start first, so that the short ones fill the end. */
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
@@ -30,7 +33,15 @@ export default defineConfig({
     sequence: { sequencer: LongestFirst },
     projects: [
       { test: { ...common, name: 'pure', include: PURE, isolate: false } },
-      { test: { ...common, name: 'real', include: ['test/**/*.test.ts'], exclude: ['**/node_modules/**', ...PURE] } },
+      {
+        test: {
+          ...common,
+          name: 'real',
+          include: ['test/**/*.test.ts'],
+          exclude: ['**/node_modules/**', ...PURE, ...LONG],
+        },
+      },
+      { test: { ...common, name: 'long', include: LONG } },
     ],
   },
 })
