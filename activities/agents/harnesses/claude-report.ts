@@ -7,6 +7,9 @@ import { describeExit, follow, parseJson } from './output.ts'
 import { retryTimeIn } from './retry-time.ts'
 import { followCalls } from './sessions.ts'
 
+/** Claude Code writes its session a moment late. Stopped at once, it would resume without its last tool's result. */
+const SAVING_MS = 1500
+
 const Result = z.object({
   type: z.literal('result'),
   subtype: z.string(),
@@ -92,15 +95,15 @@ export const readClaude: Harness['read'] = ({ logDir, harnessHome }) => {
     return end.kind === 'provider' ? withReset(end) : end
   }
 
+  let hopelessSince: number | undefined
   return {
     async look() {
       await catchUp()
       const failed = retry()
       const end = failed && withReset(endOfRetry(failed))
-      return {
-        charges: chargesOf(await calls(), totals),
-        stuck: end && isHopeless(end, failed.attempt) ? end : undefined,
-      }
+      hopelessSince = end && isHopeless(end, failed.attempt) ? (hopelessSince ?? performance.now()) : undefined
+      const isSaved = hopelessSince !== undefined && performance.now() - hopelessSince >= SAVING_MS
+      return { charges: chargesOf(await calls(), totals), stuck: isSaved ? end : undefined }
     },
     async report(exitCode) {
       await catchUp()
