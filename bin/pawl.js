@@ -1,2 +1,4 @@
 #!/usr/bin/env node
-import '../dist/bundle/main.js'
+import { createRequire } from 'node:module'
+
+createRequire(import.meta.url)('../dist/bundle/main.cjs')

@@ -9,12 +9,16 @@ if (!('navigator' in globalThis)) Object.assign(globalThis, { navigator: { userA
 // The commands are built, so oclif need not look for a TypeScript loader.
 settings.enableAutoTranspile = false
 
-const config = await Config.load({ root: shipped(), userPlugins: false })
-const wanted = route(process.argv.slice(2), config.commandIDs)
-if (wanted.kind === 'run') await config.runCommand(wanted.id, [...wanted.argv]).then(() => flush(), handle)
-else if (wanted.kind === 'help') await (await import('./help.ts')).showHelp(config, wanted.id)
-else if (wanted.kind === 'version') print(`pawl ${config.version}`)
-else {
-  tell(wanted.message, 'red')
-  process.exitCode = 2
+async function main(): Promise<void> {
+  const config = await Config.load({ root: shipped(), userPlugins: false })
+  const wanted = route(process.argv.slice(2), config.commandIDs)
+  if (wanted.kind === 'run') await config.runCommand(wanted.id, [...wanted.argv]).then(() => flush(), handle)
+  else if (wanted.kind === 'help') await (await import('./help.ts')).showHelp(config, wanted.id)
+  else if (wanted.kind === 'version') print(`pawl ${config.version}`)
+  else {
+    tell(wanted.message, 'red')
+    process.exitCode = 2
+  }
 }
+
+void main()

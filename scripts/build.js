@@ -2,11 +2,12 @@
 import { execFileSync } from 'node:child_process'
 import { copyFileSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { dirname, join } from 'node:path'
+import { dirname, join, relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { Plugin } from '@oclif/core'
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker'
 import { build } from 'esbuild'
+import * as rolldown from 'rolldown'
 import { noticesFor } from './notices.js'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
@@ -27,6 +28,27 @@ const { code } = await bundleWorkflowCode({
 })
 writeFileSync(join(root, 'dist', 'workflow-bundle.js'), code)
 
+const commands = readdirSync(join(root, 'dist/cli/commands'), { recursive: true }).filter((file) =>
+  file.endsWith('.js'),
+)
+const entries = ['main.js', ...commands.map((file) => `commands/${file}`)]
+// Node loads CommonJS faster than modules, by a sixth of `pawl init`'s time, and esbuild can split only modules.
+const cli = await rolldown.build({
+  cwd: root,
+  platform: 'node',
+  input: Object.fromEntries(entries.map((file) => [file.replace(/\.js$/, ''), `dist/cli/${file}`])),
+  // These load native code or files of their own. Users install only what package.json has in `dependencies`.
+  external: [/^@temporalio\//, 'pino', 'pg-native', 'typescript', 'ink', /^react($|\/)/],
+  output: {
+    dir: 'dist/bundle',
+    format: 'cjs',
+    exports: 'named',
+    entryFileNames: '[name].cjs',
+    chunkFileNames: '[name]-[hash].cjs',
+    comments: false,
+  },
+})
+
 const common = {
   absWorkingDir: root,
   bundle: true,
@@ -35,27 +57,10 @@ const common = {
   logLevel: 'warning',
   metafile: true,
 }
-const commands = readdirSync(join(root, 'dist/cli/commands'), { recursive: true }).filter((file) =>
-  file.endsWith('.js'),
-)
-const cli = await build({
-  ...common,
-  entryPoints: ['dist/cli/main.js', ...commands.map((file) => `dist/cli/commands/${file}`)],
-  outbase: 'dist/cli',
-  outdir: 'dist/bundle',
-  format: 'esm',
-  splitting: true,
-  // These load native code or files of their own. Users install only what package.json has in `dependencies`.
-  external: ['@temporalio/*', 'pino', 'pg-native', 'typescript', 'ink', 'react', 'react/*'],
-  banner: {
-    js: "import { createRequire as requireAt } from 'node:module'\nconst require = requireAt(import.meta.url)",
-  },
-})
 // The supervisor loads one of these by its harness's name.
 const conversations = readdirSync(join(root, 'dist/adapters/harnesses'))
   .map((name) => [`conversations/${name}`, `dist/adapters/harnesses/${name}/conversation.js`])
   .filter(([, file]) => existsSync(join(root, file)))
-// As CommonJS, which starts fastest.
 const helpers = await build({
   ...common,
   entryPoints: {
@@ -80,7 +85,10 @@ const page = await build({
   minify: true,
 })
 
-const bundled = [cli, helpers, page].flatMap(({ metafile }) => Object.keys(metafile.inputs))
+const bundled = [
+  ...cli.output.flatMap(({ moduleIds }) => moduleIds.map((file) => relative(root, file))),
+  ...[helpers, page].flatMap(({ metafile }) => Object.keys(metafile.inputs)),
+]
 writeFileSync(join(root, 'dist', 'THIRD-PARTY-NOTICES.txt'), noticesFor(root, bundled))
 
 const plugin = new Plugin({ root, type: 'core', ignoreManifest: true, errorOnManifestCreate: true })

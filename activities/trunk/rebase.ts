@@ -1,8 +1,7 @@
 import { changedPaths, filesIn, findCommit, readCommit, updateRefs } from '../../adapters/git/commits.ts'
-import { whatWasTaken } from '../../adapters/git/taken.ts'
 import { messageOf } from '../../core/errors.ts'
 import { pawlRef } from '../../core/refs.ts'
-import { describeStackChange, type StackOutcome, takenChanges } from '../../core/stack.ts'
+import { describeStackChange, type StackOutcome } from '../../core/stack.ts'
 import type { Commit } from '../../core/survey.ts'
 import { addCandidate, commitOf, getCandidate, recordJudgement } from '../../db/candidates.ts'
 import { commentOnce, escalate } from '../../db/comments.ts'
@@ -17,7 +16,8 @@ import type { Context, Here } from '../context.ts'
 import { measureOne } from '../evaluate/measure.ts'
 import { projectHere, projectWithCommits, publishAhead, publishTrunk, repairHeadRef } from '../hosts/exchange.ts'
 import { ifUnchanged } from '../judge/decide.ts'
-import { type Change, changesOf, replayAndMeasure, storeLine } from './stack.ts'
+import { sortKeeps } from './changes.ts'
+import { replayAndMeasure, storeLine } from './stack.ts'
 
 /** Asks the trunk to put its keeps on a commit of the user's. Gives the submission's id. */
 export async function requestRebase({ db, home }: Here, project: Project, commit: Commit): Promise<number> {
@@ -46,31 +46,6 @@ export async function followBranch(ctx: Context, projectId: number): Promise<voi
     // The campaign can go on from the baseline that it has.
     const body = `Pawl cannot follow ${follow}, so the keeps stay where they are. ${messageOf(error)}`
     await commentOnce(ctx.db, projectId, `follow/${follow}/${project.base_commit}`, { priority: 2, body })
-  }
-}
-
-/** Tells the keeps that the commit `tip` already has from the others. */
-export async function sortKeeps(
-  project: Project,
-  line: readonly LineEntry[],
-  tip: Commit,
-): Promise<Record<'taken' | 'untaken', Change[]>> {
-  const { repository } = project.survey
-  const changes = changesOf(line)
-  const paths = new Set<string>()
-  for (const { bar, keep } of changes)
-    for (const path of await changedPaths(repository, bar.tree_sha, keep.tree_sha)) paths.add(path)
-  if (paths.size === 0) return { taken: [], untaken: changes }
-  const at = (index: number): Commit => commitOf(line[index] as LineEntry)
-  const base = {
-    ...at(0),
-    sha: (project.base_commit && (await findCommit(repository, project.base_commit))) || at(0).sha,
-  }
-  const hasTaken = await whatWasTaken(repository, { base, tip }, [...paths])
-  const taken = await takenChanges(changes.length, (from, to) => hasTaken(at(from), at(to)))
-  return {
-    taken: changes.filter((_, index) => taken.has(index)),
-    untaken: changes.filter((_, index) => !taken.has(index)),
   }
 }
 

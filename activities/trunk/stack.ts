@@ -12,18 +12,9 @@ import type { Context } from '../context.ts'
 import { scoreCandidate } from '../evaluate/measure.ts'
 import { publishAhead, repairHeadRef } from '../hosts/exchange.ts'
 import { addOwnCommit, addRedo } from '../judge/merge.ts'
+import { type Change, changesOf } from './changes.ts'
 
 // Applies the trunk's keeps again, on another start. The new trees become candidates, and the head moves only in `storeLine`.
-
-/** A keep's change is the difference between its position and the one before it. */
-export interface Change {
-  readonly bar: LineEntry
-  readonly keep: LineEntry
-}
-
-export function changesOf(line: readonly LineEntry[]): Change[] {
-  return line.slice(1).map((keep, index) => ({ bar: line[index] as LineEntry, keep }))
-}
 
 export interface Replay {
   /** The last of these is what the changes are applied to. */

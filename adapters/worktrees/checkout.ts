@@ -117,9 +117,11 @@ export async function checkOut(worktree: Worktree, contents: Contents, built?: B
   const { repository, commit, link, copy, laterLinks = [] } = contents
   const folder: GitFolder = { repository, commit, hidden: [...link, ...copy, ...laterLinks], index: worktree.index }
   const dated = { ...contents, built, copiedAt: await timeOfCopies(repository, copy) }
-  const refs = await sharedRefs(repository)
-  if (!(await recycle(worktree, folder, dated))) await startAfresh(worktree, folder, dated)
-  writeGitFolder(join(worktree.tree, '.git'), { ...folder, refs })
+  const [refs, recycled] = [sharedRefs(repository), recycle(worktree, folder, dated)]
+  // Both end before either may throw, so that a retry never meets git in the worktree.
+  await Promise.allSettled([refs, recycled])
+  if (!(await recycled)) await startAfresh(worktree, folder, dated)
+  writeGitFolder(join(worktree.tree, '.git'), { ...folder, refs: await refs })
   await addLinks(worktree, repository, link)
   await addCopies(worktree, repository, copy, dated.copiedAt)
 }

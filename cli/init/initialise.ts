@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs'
 import { watchRepositories } from '../../activities/hosts/lost-repository.ts'
+import { sortKeeps } from '../../activities/trunk/changes.ts'
 import { syncDocuments } from '../../activities/trunk/documents.ts'
-import { sortKeeps } from '../../activities/trunk/rebase.ts'
 import { saveEnvironment } from '../../adapters/files/caller-environment.ts'
 import {
   branchNamed,

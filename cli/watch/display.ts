@@ -3,7 +3,7 @@ import { emitKeypressEvents, type Key } from 'node:readline'
 import { setTimeout as delay } from 'node:timers/promises'
 import { messageOf } from '../../core/errors.ts'
 import { print } from '../output.ts'
-import { frame } from './frame.tsx'
+import { type Frame, loadFrame } from './frame.tsx'
 import { layout, type Size, type View } from './layout.ts'
 import type { Snapshot, Source } from './source.ts'
 
@@ -70,7 +70,8 @@ class Screen {
 const REFRESH_MS = 1000
 const PIPED: Size = { width: 100, height: 32 }
 
-export function printFrame(snapshot: Snapshot): void {
+export async function printFrame(snapshot: Snapshot): Promise<void> {
+  const frame = await loadFrame()
   print(
     frame(layout({ snapshot, live: false }, PIPED), PIPED.width, false)
       .join('\n')
@@ -79,7 +80,7 @@ export function printFrame(snapshot: Snapshot): void {
 }
 
 /** Drawing costs more than reading, so an unchanged layout is not drawn again. */
-function drawing(view: () => View): (size: Size) => string[] {
+function drawing(frame: Frame, view: () => View): (size: Size) => string[] {
   let last = { key: '', lines: [''] }
   return (size) => {
     const rows = layout(view(), size)
@@ -92,7 +93,7 @@ function drawing(view: () => View): (size: Size) => string[] {
 /** Redraws the screen until the user leaves, and returns the last snapshot. */
 export async function showLive(source: Source, first: Snapshot): Promise<Snapshot> {
   let view: View = { snapshot: first, live: true }
-  const screen = new Screen(drawing(() => view))
+  const screen = new Screen(drawing(await loadFrame(), () => view))
   const { left } = screen
   const refresh = async (): Promise<void> => {
     while (!left.aborted) {

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util'
-import { Box, renderToString, Text } from 'ink'
+import type * as Ink from 'ink'
 import type { ReactElement } from 'react'
 import { printable } from '../../core/text.ts'
 import type { Line, Row } from '../../core/watch/lines.ts'
@@ -13,30 +13,35 @@ function styled(line: Line, colour: boolean): string {
   return spans.join('') || ' '
 }
 
-function element(row: Row, key: number, colour: boolean): ReactElement {
+function element(ink: typeof Ink, row: Row, key: number, colour: boolean): ReactElement {
   if (!('columns' in row))
     return (
-      <Text key={key} wrap="truncate-end">
+      <ink.Text key={key} wrap="truncate-end">
         {styled(row, colour)}
-      </Text>
+      </ink.Text>
     )
-  const columns = row.columns.map(({ width, rows }, at) => column(rows, at, width, colour))
+  const columns = row.columns.map(({ width, rows }, at) => column(ink, rows, at, width, colour))
   return (
-    <Box key={key} height={row.height} columnGap={row.gap} flexShrink={0}>
+    <ink.Box key={key} height={row.height} columnGap={row.gap} flexShrink={0}>
       {columns}
-    </Box>
+    </ink.Box>
   )
 }
 
-function column(rows: readonly Row[], key: number, width: number, colour: boolean): ReactElement {
+function column(ink: typeof Ink, rows: readonly Row[], key: number, width: number, colour: boolean): ReactElement {
   return (
-    <Box key={key} width={width} flexDirection="column" flexShrink={0}>
-      {rows.map((row, at) => element(row, at, colour))}
-    </Box>
+    <ink.Box key={key} width={width} flexDirection="column" flexShrink={0}>
+      {rows.map((row, at) => element(ink, row, at, colour))}
+    </ink.Box>
   )
 }
 
-/** The lines of the screen, each cut to its place in the terminal's own columns. */
-export function frame(rows: readonly Row[], width: number, colour: boolean): string[] {
-  return renderToString(column(rows, 0, width, colour), { columns: width }).split('\n')
+/** Gives the lines of the screen, each cut to its place in the terminal's own columns. */
+export type Frame = (rows: readonly Row[], width: number, colour: boolean) => string[]
+
+/** Ink awaits while it loads, so the bundle, which is CommonJS, cannot import it at the top. */
+export async function loadFrame(): Promise<Frame> {
+  const ink = await import('ink')
+  return (rows, width, colour) =>
+    ink.renderToString(column(ink, rows, 0, width, colour), { columns: width }).split('\n')
 }

@@ -16,10 +16,10 @@ const pawl = (...args) => execa(process.execPath, [shipped('bin/pawl.js'), ...ar
 
 /** In a process of its own, because Vitest would transform the whole bundle. */
 const PARSE = `
-  import { Parser } from '@oclif/core'
+  const { Parser } = require('@oclif/core')
   for (const [file, argv] of JSON.parse(process.argv[1])) {
-    const { args, flags, strict } = (await import(file)).default
-    await Parser.parse(argv, { args, flags, strict }).catch((error) => console.log(file, argv, error.message))
+    const { args, flags, strict } = require(file).default
+    Parser.parse(argv, { args, flags, strict }).catch((error) => console.log(file, argv, error.message))
   }`
 
 test('every command has a summary, and examples that its parser accepts', async () => {
@@ -33,7 +33,7 @@ test('every command has a summary, and examples that its parser accepts', async 
     expect(calls, command.id).not.toEqual([])
     return calls.map(({ argv }) => [shipped(...command.relativePath), argv])
   })
-  const args = ['--input-type=module', '-e', PARSE, JSON.stringify(examples)]
+  const args = ['-e', PARSE, JSON.stringify(examples)]
   expect((await execa(process.execPath, args, { cwd: shipped(), stdin: 'ignore' })).stdout).toBe('')
 })
 

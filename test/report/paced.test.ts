@@ -6,12 +6,13 @@ import { markdownReport } from '../../cli/report/markdown.ts'
 import { readReport } from '../../cli/report/read.ts'
 import { ship } from '../../cli/ship/ship.ts'
 import { readCampaignStatus } from '../../cli/status/read.ts'
-import { frame } from '../../cli/watch/frame.tsx'
+import { loadFrame } from '../../cli/watch/frame.tsx'
 import { layout } from '../../cli/watch/layout.ts'
 import { Source } from '../../cli/watch/source.ts'
 import { useLedger } from '../db/ledger.ts'
 import { pacedCampaign } from './paced.ts'
 
+const frame = await loadFrame()
 const ledger = useLedger()
 const { pawl } = ledger
 const NO_GAIN = /^The audit does not show a gain/

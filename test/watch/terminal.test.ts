@@ -4,13 +4,14 @@ import { execa } from 'execa'
 import { expect, onTestFinished, test } from 'vitest'
 import { agentFolder } from '../../adapters/files/home.ts'
 import { shipped } from '../../adapters/files/package-root.ts'
-import { frame } from '../../cli/watch/frame.tsx'
+import { loadFrame } from '../../cli/watch/frame.tsx'
 import { layout } from '../../cli/watch/layout.ts'
 import { Source } from '../../cli/watch/source.ts'
 import { stopPostgres } from '../../worker/stack/postgres.ts'
 import { useLedger } from '../db/ledger.ts'
 import { scratch } from '../support/scratch.ts'
 
+const frame = await loadFrame()
 const { pawl, project } = useLedger()
 
 test('it fits any size, follows a resize and a restart of Postgres, and restores the terminal', async () => {
