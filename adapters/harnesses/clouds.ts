@@ -36,7 +36,7 @@ function present(paths: readonly string[]): string[] {
 }
 
 function named(env: Environment, variables: readonly string[]): string[] {
-  return variables.map((name) => expandHome(env, env[name] ?? ''))
+  return variables.flatMap((name) => (env[name] ? expandHome(env, env[name]) : []))
 }
 
 /** The credentials that variables name, which may lie outside the usual folders. */

@@ -85,9 +85,11 @@ async function recycle(worktree: Worktree, folder: GitFolder, contents: Contents
   try {
     resetOwnGitFolder(worktree.gitDir, folder)
     // Attributes decide how files are written, also those that stay the same.
-    const changed = await gitList(place, ['diff-index', '--cached', '--name-only', '-z', contents.commit])
+    const [changed] = await Promise.all([
+      gitList(place, ['diff-index', '--cached', '--name-only', '-z', contents.commit]),
+      removeFolder(join(worktree.tree, '.git')),
+    ])
     if (changed.some((path) => basename(path) === '.gitattributes')) return false
-    await removeFolder(join(worktree.tree, '.git'))
     await git(place, ['clean', '-ffdxq'])
     await removeTouchedFiles(worktree)
     await writeFiles(worktree, contents)
