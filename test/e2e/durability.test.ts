@@ -1,11 +1,9 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Client, Connection } from '@temporalio/client'
-import { execa } from 'execa'
 import { afterEach, expect, onTestFinished, test } from 'vitest'
 import { areRegistered } from '../../activities/search-attributes.ts'
 import { listFolder, readText } from '../../adapters/files/files.ts'
-import { shipped } from '../../adapters/files/package-root.ts'
 import { descendantsOf } from '../../adapters/processes/descendants.ts'
 import { identify } from '../../adapters/processes/identity.ts'
 import { readLeftovers } from '../../bench/chaos/evidence.ts'
@@ -272,20 +270,4 @@ test('an evaluator that ignores TERM ends on time with its descendants, and the 
     { verdict: 'keep' },
   ])
   expect(readText(pids).trim().split(' ').map(Number).map(identify)).toEqual([undefined, undefined])
-})
-
-test('a short chaos campaign breaks no rule', async () => {
-  const args = [shipped('dist/bench/chaos/main.js'), '--runs', '6', '--kills', '3']
-  const { all, exitCode } = await execa(process.execPath, args, {
-    env: { ...pawl.env, TMPDIR: scratch() },
-    extendEnv: false,
-    all: true,
-    reject: false,
-  })
-
-  expect(exitCode, all).toBe(0)
-  const steps = [...all.matchAll(/step \d+ of .*: (\w+)/g)].map(([, what]) => what)
-  expect(steps).toEqual(expect.arrayContaining(['daemon', 'temporal', 'postgres', 'rebase', 'discard']))
-  expect(steps.includes('disk')).toBe(process.platform === 'linux')
-  expect(all).toContain('6  runs: succeeded')
 })

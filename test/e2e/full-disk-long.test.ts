@@ -60,8 +60,8 @@ test('a full disk is named, costs no attempt and no candidate, and the work goes
   const project = createProject({ env, pawl, attempt }, { config: { evaluate, min_free_mb: 30, sandbox: 'off' } })
   const scripts = [
     'gain slow 1',
-    'reach working; wait_for go; gain fails 2; reach tried; [ -s points/fails ]',
-    'reach working; wait_for go; gain gives-up 4; reach tried',
+    'reach working; wait_for go; gain fails 2; reach tried; wait_for end; [ -s points/fails ]',
+    'reach working; wait_for go; gain gives-up 4; reach tried; wait_for end',
   ]
   const { id } = await project.json(['init'])
   for (const [index, script] of scripts.entries()) {
@@ -77,8 +77,10 @@ test('a full disk is named, costs no attempt and no candidate, and the work goes
 
   const makeRoom = fill()
   project.open('go')
-  writeFileSync(join(gates, 'go'), '')
   await project.reached('tried', 2)
+  // A job that ends frees a little room, in which a slower agent could commit.
+  project.open('end')
+  writeFileSync(join(gates, 'go'), '')
   const named = `The disk of ${mountPoint.root} is full`
   expect((await project.attempt(['status'])).all).toContain(named)
   process.kill(recordedServer(home, 'postgres').process.pid, 'SIGKILL')
