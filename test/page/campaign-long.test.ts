@@ -94,8 +94,8 @@ test("on a phone, candidates are found, read and overruled, and neither markup n
   await page.mouse.down()
   await page.mouse.up()
   await shows(/keep \(better\).*candidate \d+: 2 in.*its bar, \d+: 1 in.*points\/a \(new\).*Measuring/s)
-  expect(await page.locator('.diff-code-insert').allInnerTexts()).toEqual([MARKUP, '1'])
-  expect(await page.locator('.plot circle').count()).toBeGreaterThan(1)
+  await expect.poll(() => page.locator('.diff-code-insert').allInnerTexts()).toEqual([MARKUP, '1'])
+  await expect.poll(() => page.locator('.plot circle').count()).toBeGreaterThan(1)
 
   await follow('Candidates')
   await page.getByLabel('Idea or commit').pressSequentially('0% OF')
