@@ -39,10 +39,8 @@ async function showInList(runId: number, summary: string): Promise<void> {
 /** One attempt at an idea. */
 export async function run(runId: number, agentId: number): Promise<RunSummary> {
   const alarm = listenForSignals()
-  // The agent's start does not wait for this.
-  const shown = showInList(runId, 'Show its idea in the list')
+  await showInList(runId, 'Show its idea in the list')
   return withAgent(agentId, async (host, _, place) => {
-    await shown
     const pinned = await host('Pin its commits', (on) => on.pinCommits(runId))
     for (const commit of pinned ?? (await ledger('What its host had pinned').pinnedCommits(runId)))
       await score(place, alarm, commit)
