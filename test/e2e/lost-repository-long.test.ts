@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { Client, Connection } from '@temporalio/client'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
+import { listFolder } from '../../adapters/files/files.ts'
 import { shipped } from '../../adapters/files/package-root.ts'
 import { runningPostgres } from '../../worker/stack/postgres.ts'
 import { runningTemporal } from '../../worker/stack/temporal.ts'
@@ -43,6 +44,7 @@ const hasSchedule = () =>
   inTemporal(async (client) => !(await client.schedule.list()[Symbol.asyncIterator]().next()).done)
 
 test('a repository deleted under an agent and a verdict: both runs are lost, and it can be stopped and forgotten', async () => {
+  const poolsOfOthers = listFolder(pawl.home.worktrees)
   const roles = { watchdog: { triggers: [{ kind: 'cron' }] } }
   const project = await pawl.project({ ...WAITS, config: { ...WAITS.config, roles } }).init()
   const { name } = project
@@ -68,7 +70,7 @@ test('a repository deleted under an agent and a verdict: both runs are lost, and
   const gone = JSON.parse(await pawl.pawl(['forget', name, '--yes', '--json']))
   expect(gone).toMatchObject({ project: name, rows: { projects: 1, runs: 2 }, logs: { length: 2 }, refs: [] })
   expect([...gone.logs, ...gone.worktrees].filter(existsSync)).toEqual([])
-  expect(readdirSync(pawl.home.worktrees)).toEqual([])
+  expect(readdirSync(pawl.home.worktrees)).toEqual(poolsOfOthers)
   expect(await project.row()).toBeUndefined()
   expect(await pawl.sql("SELECT FROM pg_roles WHERE rolname ~ '_agent_[0-9]+$'")).toEqual([])
   const query = `PawlProject = '${name}' AND ExecutionStatus = 'Running'`

@@ -75,6 +75,8 @@ test('the real CLIs finish their runs through the gateway and a kill of the daem
     { name: 'messages', harness: 'pi', at: 'acme' },
     { name: 'chat', harness: 'pi', at: 'open' },
   ]
+  const keys = Object.values(KEYS)
+  const ofOtherProjects = filesWith(pawl.home.root, keys)
   const nameIn = ({ text }) => /Plan: agent-(\w+)/.exec(text)?.[1]
   const models = await providers((request) => {
     const name = nameIn(request)
@@ -131,11 +133,11 @@ test('the real CLIs finish their runs through the gateway and a kill of the daem
   for (const { headers, model } of open.requests)
     expect([headers.authorization, model]).toEqual([`Bearer ${KEYS.OPEN_KEY}`, 'open-cheap'])
 
-  const keys = Object.values(KEYS)
   const found = (secrets, text) => secrets.filter((secret) => text.includes(secret))
   expect(found([...tokens, DUMMY_KEY], JSON.stringify([acme.requests, open.requests]))).toEqual([])
   expect(filesWith(project.root, [...keys, DUMMY_KEY])).toEqual([])
-  expect(filesWith(pawl.home.root, keys)).toEqual([expect.stringMatching(/^private\/environments\//)])
+  const added = filesWith(pawl.home.root, keys).filter((file) => !ofOtherProjects.includes(file))
+  expect(added).toEqual([expect.stringMatching(/^private\/environments\//)])
   expect(filesWith(pawl.home.root, tokens)).toEqual([])
   for (const record of [await ledgerText(), await historiesOf(await temporalOf(pawl), project)]) {
     expect(record).toContain(project.name)
