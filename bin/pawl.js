@@ -1,4 +1,4 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module'
 
-createRequire(import.meta.url)('../dist/bundle/main.cjs')
+await createRequire(import.meta.url)('../dist/bundle/main.cjs').main()

@@ -9,7 +9,7 @@ if (!('navigator' in globalThis)) Object.assign(globalThis, { navigator: { userA
 // The commands are built, so oclif need not look for a TypeScript loader.
 settings.enableAutoTranspile = false
 
-async function main(): Promise<void> {
+export async function main(): Promise<void> {
   const config = await Config.load({ root: shipped(), userPlugins: false })
   const wanted = route(process.argv.slice(2), config.commandIDs)
   if (wanted.kind === 'run') await config.runCommand(wanted.id, [...wanted.argv]).then(() => flush(), handle)
@@ -20,5 +20,3 @@ async function main(): Promise<void> {
     process.exitCode = 2
   }
 }
-
-void main()

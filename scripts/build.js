@@ -42,6 +42,7 @@ const cli = await rolldown.build({
   output: {
     dir: 'dist/bundle',
     format: 'cjs',
+    strict: true,
     exports: 'named',
     entryFileNames: '[name].cjs',
     chunkFileNames: '[name]-[hash].cjs',
