@@ -9,8 +9,6 @@ import { git } from './git.ts'
 /** Looks for refs that only `pawl init` writes. A step under way may put others into a new clone. */
 export async function hasRefsOf({ gitDir }: Repository, config: Config): Promise<boolean> {
   const mark = hasCampaign(config) ? pawlRef(config.name, 'evaluators') : headRef(config.name)
-  // This is asked every few seconds, and only git can find refs that have been packed.
-  if (existsSync(`${gitDir}/${mark}`)) return true
   return (await git({ gitDir }, ['for-each-ref', '--count=1', '--format=%(refname)', mark])) !== ''
 }
 

@@ -85,11 +85,9 @@ async function recycle(worktree: Worktree, folder: GitFolder, contents: Contents
   try {
     resetOwnGitFolder(worktree.gitDir, folder)
     // Attributes decide how files are written, also those that stay the same.
-    const [changed] = await Promise.all([
-      gitList(place, ['diff-index', '--cached', '--name-only', '-z', contents.commit]),
-      removeFolder(join(worktree.tree, '.git')),
-    ])
+    const changed = await gitList(place, ['diff-index', '--cached', '--name-only', '-z', contents.commit])
     if (changed.some((path) => basename(path) === '.gitattributes')) return false
+    await removeFolder(join(worktree.tree, '.git'))
     await git(place, ['clean', '-ffdxq'])
     await removeTouchedFiles(worktree)
     await writeFiles(worktree, contents)
@@ -119,11 +117,9 @@ export async function checkOut(worktree: Worktree, contents: Contents, built?: B
   const { repository, commit, link, copy, laterLinks = [] } = contents
   const folder: GitFolder = { repository, commit, hidden: [...link, ...copy, ...laterLinks], index: worktree.index }
   const dated = { ...contents, built, copiedAt: await timeOfCopies(repository, copy) }
-  const [refs, recycled] = [sharedRefs(repository), recycle(worktree, folder, dated)]
-  // Both end before either may throw, so that a retry never meets git in the worktree.
-  await Promise.allSettled([refs, recycled])
-  if (!(await recycled)) await startAfresh(worktree, folder, dated)
-  writeGitFolder(join(worktree.tree, '.git'), { ...folder, refs: await refs })
+  const refs = await sharedRefs(repository)
+  if (!(await recycle(worktree, folder, dated))) await startAfresh(worktree, folder, dated)
+  writeGitFolder(join(worktree.tree, '.git'), { ...folder, refs })
   await addLinks(worktree, repository, link)
   await addCopies(worktree, repository, copy, dated.copiedAt)
 }

@@ -66,7 +66,7 @@ async function readSpendAndInbox(db: Db, project: Project) {
 
 export async function readCampaignStatus(db: Db, project: Project, ui?: WebUi) {
   const { id, name, path, status, stopped_reason, waiting_for } = project
-  const [line, branch] = await Promise.all([headLine(db, id), readBranchStatus(project)])
+  const line = await headLine(db, id)
   const [first, last] = [line[0], line.at(-1)] as [LineEntry, LineEntry]
   const scored = async ({ position_id, commit_sha }: LineEntry): Promise<Scored> => ({
     id: position_id,
@@ -86,7 +86,7 @@ export async function readCampaignStatus(db: Db, project: Project, ui?: WebUi) {
     deadline: timing.deadline === null ? null : new Date(timing.deadline),
     baseline: await scored(first),
     head: { ...(await scored(last)), keep_id: last.id },
-    branch,
+    branch: await readBranchStatus(project),
     keep_ids: line.slice(1).map((keep) => keep.id),
     ...countKeeps(project.config, line.slice(1)),
     deferred_commits: await countDeferred(db, id),
